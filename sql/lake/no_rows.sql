@@ -1,0 +1,1 @@
+SELECT * FROM {{table .Schema .Table}} LIMIT 0
