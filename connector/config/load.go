@@ -1,0 +1,148 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/knadh/koanf/providers/confmap"
+	"github.com/knadh/koanf/v2"
+
+	"nowlake/connector"
+)
+
+// DefaultFile is read, if it is there, when no file is named.
+const DefaultFile = "nowlake.yml"
+
+// Load reads and checks the settings. flags holds the keys set on the command line.
+func Load(file string, getenv func(string) string, flags map[string]any) (*Config, error) {
+	if _, err := os.Stat(DefaultFile); file == "" && err == nil {
+		file = DefaultFile
+	}
+	defaults, err := Parse("config.yml", connector.Config)
+	if err != nil {
+		return nil, err
+	}
+	user := map[string]any{}
+	if file != "" {
+		if user, err = ParseFile(file); err != nil {
+			return nil, Invalid(err)
+		}
+	}
+	// A path in the file starts from the file's folder, wherever nowlake is run.
+	folder := filepath.Dir(file)
+	settings := Merge(defaults, user)
+	for _, key := range Keys() {
+		path, isText := settings.Get(key.Name).(string)
+		if key.IsPath() && isText && path != "" && !filepath.IsAbs(path) && Merge(user).Exists(key.Name) {
+			_ = settings.Set(key.Name, filepath.Join(folder, path)) // fails only under strict merging
+		}
+	}
+	_ = settings.Load(confmap.Provider(environment(getenv), "."), nil)
+	_ = settings.Load(confmap.Provider(flags, "."), nil)
+	if _, local := flags["db"]; local && flags["catalog"] == nil {
+		settings.Delete("catalog")
+		settings.Delete("warehouse_id")
+	}
+
+	// The tables are decoded twice: as written, for faults that point at the user's own entries, then merged.
+	config := &Config{File: file}
+	_ = settings.Set("tables", user["tables"])
+	faults := Decode(settings.Raw(), config)
+	config.Tables = nil
+	entries := tableEntries(user["tables"])
+	if config.CMDB {
+		entries = overDefaults(tableEntries(defaults["tables"]), entries)
+	}
+	for _, entry := range entries {
+		var table Table
+		_ = Decode(Merge(settings.Cut("table_defaults").Raw(), entry).Raw(), &table)
+		config.Tables = append(config.Tables, table)
+	}
+	if _, err := os.Stat(filepath.Join(folder, "mapping.yml")); config.Mapping == "" && err == nil {
+		config.Mapping = filepath.Join(folder, "mapping.yml")
+	}
+	if faults = errors.Join(faults, config.check()); faults != nil {
+		return nil, Invalid(fmt.Errorf("%s:\n%w", cmp.Or(file, "settings"), faults))
+	}
+	return config, nil
+}
+
+// Merge lays each layer over those before it. Lists replace; a key with no value changes nothing.
+func Merge(layers ...map[string]any) *koanf.Koanf {
+	merged := koanf.New(".")
+	for _, layer := range layers {
+		_ = merged.Load(confmap.Provider(withoutNulls(layer), ""), nil) // a map cannot fail to load
+	}
+	return merged
+}
+
+func withoutNulls(layer map[string]any) map[string]any {
+	kept := make(map[string]any, len(layer))
+	for key, value := range layer {
+		if section, ok := value.(map[string]any); ok {
+			value = withoutNulls(section)
+		}
+		if value != nil {
+			kept[key] = value
+		}
+	}
+	return kept
+}
+
+func environment(getenv func(string) string) map[string]any {
+	values := map[string]any{}
+	for _, key := range Keys() {
+		if value := getenv(key.Variable()); key.Variable() != "" && value != "" {
+			values[key.Name] = value
+		}
+	}
+	return values
+}
+
+// tableEntries spells out the short forms of the list: names alone, or one string of names.
+func tableEntries(list any) []map[string]any {
+	var entries []map[string]any
+	if reflect.ValueOf(list).Kind() == reflect.Map {
+		list = []any{list}
+	}
+	if text, ok := list.(string); ok {
+		for _, name := range SplitList(text) {
+			entries = append(entries, map[string]any{"name": name})
+		}
+	}
+	items, _ := list.([]any)
+	for _, item := range items {
+		if entry, ok := item.(map[string]any); ok {
+			entries = append(entries, entry)
+		} else {
+			entries = append(entries, tableEntries(item)...)
+		}
+	}
+	return entries
+}
+
+// overDefaults lays the first entry for a default table over it, key by key, and adds the others.
+func overDefaults(defaults, entries []map[string]any) []map[string]any {
+	merged := slices.Clone(defaults)
+	overridden := map[int]bool{}
+	for _, entry := range entries {
+		name := lowerName(fmt.Sprint(entry["name"]))
+		i := slices.IndexFunc(defaults, func(d map[string]any) bool { return d["name"] == name })
+		if i < 0 || overridden[i] {
+			merged = append(merged, entry)
+			continue
+		}
+		overridden[i] = true
+		maps.Copy(merged[i], withoutNulls(entry))
+	}
+	return merged
+}
+
+func lowerName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }

@@ -1,0 +1,1 @@
+# N/A: CMDB sources emit no findings. No mapping rows.
