@@ -1,0 +1,78 @@
+{{- /* The CMDB's records under the model's names. Every WITH list that reads them starts here. */ -}}
+{{with .From.users -}}
+people AS (
+  SELECT sys_id AS user_id,
+    {{template "cmdb.text" .Fields.name}} AS name,
+    {{template "cmdb.name" .Fields.email}} AS email,
+    lower({{template "cmdb.text" .Fields.active}}) IN ('true', '1') AS active
+  FROM {{template "cmdb.from" .}}
+),
+{{end}}{{with .From.teams -}}
+all_teams AS (
+  SELECT sys_id AS team_id,
+    {{template "cmdb.name" .Fields.name}} AS name,
+    {{template "cmdb.text" .Fields.description}} AS description,
+    {{template "cmdb.name" .Fields.email}} AS email,
+    {{template "cmdb.text" .Fields.manager}} AS manager,
+    {{template "cmdb.updated" .}} AS updated_at
+  FROM {{template "cmdb.from" .}}
+),
+wanted_teams AS (SELECT * FROM all_teams WHERE name IS NOT NULL),
+{{end}}{{with .From.ownership -}}
+ownership AS (
+  SELECT {{template "cmdb.text" .Fields.application}} AS application_id,
+    {{template "cmdb.text" .Fields.team}} AS team_id,
+    {{template "cmdb.name" .Fields.owner}} AS owned_by,
+    {{template "cmdb.repository" .Fields.repository}} AS repository_id,
+    {{template "cmdb.updated" .}} AS updated_at
+  FROM {{template "cmdb.from" .}}
+),
+{{end}}{{with .From.applications -}}
+all_applications AS (
+  SELECT sys_id AS application_id,
+    {{template "cmdb.name" .Fields.name}} AS name,
+    {{template "cmdb.name" .Fields.owner}} AS owned_by,
+    {{template "cmdb.code" .Fields.app_code}} AS code,
+    {{template "cmdb.repository" .Fields.repository}} AS repository_id,
+    {{template "cmdb.code" .Fields.criticality}} AS criticality,
+    {{template "cmdb.code" .Fields.operational_status}} AS operational_status,
+    {{template "cmdb.text" .Fields.short_description}} AS short_description,
+    {{template "cmdb.text" .Fields.used_by}} AS used_by,
+    {{- range $i, $column := .Fields.team}}
+    cast({{name $column}} AS STRING) AS team_{{$i}},
+    {{- end}}
+    coalesce({{range .Created}}{{name .}}, {{end}}cast(NULL AS TIMESTAMP)) AS valid_from,
+    {{template "cmdb.updated" .}} AS updated_at
+  FROM {{template "cmdb.from" .}}
+),
+named_applications AS (
+  SELECT *, if(length(code) = 5 AND regexp_like(code, '[0-9]{5}'), code, NULL) AS app_code
+  FROM all_applications WHERE name IS NOT NULL
+),
+-- The newest row of the ownership table that gives a team, and the newest that gives an owner.
+assigned AS (
+  SELECT application_id, max(if(team_place = 1, team_id, NULL)) AS team_id, max(if(owner_place = 1, owned_by, NULL)) AS owned_by
+  FROM (
+    SELECT o.application_id, t.team_id, o.owned_by,
+      row_number() OVER (PARTITION BY o.application_id ORDER BY t.team_id IS NULL, o.updated_at DESC, t.team_id) AS team_place,
+      row_number() OVER (PARTITION BY o.application_id ORDER BY o.owned_by IS NULL, o.updated_at DESC, o.owned_by) AS owner_place
+    FROM ownership o LEFT JOIN wanted_teams t ON t.team_id = o.team_id
+  ) ranked
+  GROUP BY application_id
+),
+wanted_applications AS (
+  SELECT a.application_id, a.application_id AS natural_key, a.name, a.app_code, a.short_description, a.used_by,
+    a.criticality, a.criticality AS business_criticality, a.operational_status, a.valid_from, a.updated_at,
+    coalesce(o.owned_by, a.owned_by) AS owned_by,
+    coalesce(p.email, if(coalesce(o.owned_by, a.owned_by) LIKE '%_@_%',
+      trim(BOTH {{template "cmdb.blank"}} FROM coalesce(o.owned_by, a.owned_by)), NULL)) AS owner_email,
+    p.user_id AS owner_id, p.active AS owner_active,
+    coalesce(o.team_id{{range $i, $_ := .Fields.team}}, t{{$i}}.team_id{{end}}) AS team_id
+  FROM named_applications a
+  LEFT JOIN assigned o ON o.application_id = a.application_id
+  LEFT JOIN people p ON p.user_id = coalesce(o.owned_by, a.owned_by)
+  {{- range $i, $_ := .Fields.team}}
+  LEFT JOIN wanted_teams t{{$i}} ON t{{$i}}.team_id = a.team_{{$i}}
+  {{- end}}
+)
+{{- end -}}
