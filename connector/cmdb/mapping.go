@@ -40,55 +40,67 @@ type field struct {
 // document is the form of mapping.yml, which explains each key.
 type document struct {
 	Applications struct {
-		Table             string   `koanf:"table"`
-		Name              []string `koanf:"name"`
-		Owner             []string `koanf:"owner"`
-		Team              []string `koanf:"team"`
-		AppCode           []string `koanf:"app_code"`
-		Repository        []string `koanf:"repository"`
-		Criticality       []string `koanf:"criticality"`
-		ShortDescription  []string `koanf:"short_description"`
-		OperationalStatus []string `koanf:"operational_status"`
-		UsedBy            []string `koanf:"used_by"`
+		Table             string `koanf:"table"`
+		Name              list   `koanf:"name"`
+		Owner             list   `koanf:"owner"`
+		Team              list   `koanf:"team"`
+		AppCode           list   `koanf:"app_code"`
+		Repository        list   `koanf:"repository"`
+		Criticality       list   `koanf:"criticality"`
+		ShortDescription  list   `koanf:"short_description"`
+		OperationalStatus list   `koanf:"operational_status"`
+		UsedBy            list   `koanf:"used_by"`
 	} `koanf:"applications"`
 	Teams struct {
-		Table       string   `koanf:"table"`
-		Name        []string `koanf:"name"`
-		Description []string `koanf:"description"`
-		Email       []string `koanf:"email"`
-		Manager     []string `koanf:"manager"`
+		Table       string `koanf:"table"`
+		Name        list   `koanf:"name"`
+		Description list   `koanf:"description"`
+		Email       list   `koanf:"email"`
+		Manager     list   `koanf:"manager"`
 	} `koanf:"teams" lack:"there are no teams and no team_id"`
 	Users struct {
-		Table  string   `koanf:"table"`
-		Name   []string `koanf:"name"`
-		Email  []string `koanf:"email"`
-		Active []string `koanf:"active"`
+		Table  string `koanf:"table"`
+		Name   list   `koanf:"name"`
+		Email  list   `koanf:"email"`
+		Active list   `koanf:"active"`
 	} `koanf:"users" lack:"there is no owner_email"`
 	Members struct {
-		Table string   `koanf:"table"`
-		Team  []string `koanf:"team"`
-		User  []string `koanf:"user"`
+		Table string `koanf:"table"`
+		Team  list   `koanf:"team"`
+		User  list   `koanf:"user"`
 	} `koanf:"members" lack:"team_members is empty"`
 	Relationships struct {
-		Table  string   `koanf:"table"`
-		Parent []string `koanf:"parent"`
-		Child  []string `koanf:"child"`
+		Table  string `koanf:"table"`
+		Parent list   `koanf:"parent"`
+		Child  list   `koanf:"child"`
 	} `koanf:"relationships" lack:"there are no cmdb_rel_ci links"`
 	Components struct {
-		Table string   `koanf:"table"`
-		Name  []string `koanf:"name"`
+		Table string `koanf:"table"`
+		Name  list   `koanf:"name"`
 	} `koanf:"components" lack:"there are no cmdb_rel_ci links"`
 	Ownership struct {
-		Table       string   `koanf:"table"`
-		Application []string `koanf:"application"`
-		Team        []string `koanf:"team"`
-		Owner       []string `koanf:"owner"`
-		Repository  []string `koanf:"repository"`
+		Table       string `koanf:"table"`
+		Application list   `koanf:"application"`
+		Team        list   `koanf:"team"`
+		Owner       list   `koanf:"owner"`
+		Repository  list   `koanf:"repository"`
 	} `koanf:"ownership" lack:"its teams, owners and repositories are missing"`
 
-	Retired             []string `koanf:"retired"`
-	NameMatch           bool     `koanf:"name_match"`
-	DefaultOrganization string   `koanf:"default_organization"`
+	Retired             list   `koanf:"retired"`
+	NameMatch           bool   `koanf:"name_match"`
+	DefaultOrganization string `koanf:"default_organization"`
+}
+
+// list is a YAML list, or text with commas. Spaces do not part it, so that a label is not taken for two fields.
+type list []string
+
+func (l list) items() (items []string) {
+	for item := range strings.SplitSeq(strings.Join(l, ","), ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, strings.ToLower(item))
+		}
+	}
+	return items
 }
 
 var (
@@ -114,7 +126,7 @@ func LoadMapping(file string) (*Mapping, error) {
 	faults := config.Decode(config.Merge(defaults, user).Raw(), &doc)
 	mapping := &Mapping{
 		sections:     doc.sections(config.Merge(user).Exists),
-		retired:      doc.Retired,
+		retired:      doc.Retired.items(),
 		nameMatch:    doc.NameMatch,
 		organization: strings.Trim(doc.DefaultOrganization, "/"),
 	}
@@ -150,9 +162,8 @@ func (d *document) sections(chosen func(path string) bool) (sections []section) 
 			switch value := value.Interface().(type) {
 			case string:
 				s.table = strings.ToLower(value)
-			case []string:
-				columns := config.SplitList(strings.ToLower(strings.Join(value, ",")))
-				s.fields = append(s.fields, field{key: key, columns: columns, chosen: chosen(s.key + "." + key)})
+			case list:
+				s.fields = append(s.fields, field{key: key, columns: value.items(), chosen: chosen(s.key + "." + key)})
 			}
 		}
 		// Membership is not copied by default, so its absence is no news unless it was asked for.

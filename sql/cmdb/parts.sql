@@ -52,6 +52,6 @@ regexp_replace(regexp_replace(trim(BOTH {{template "cmdb.blank"}} FROM {{name .}
 {{define "cmdb.row" -}}
 {{literal .Name}} AS table_name, {{template "cmdb.id" .}} AS id, {{template "cmdb.second_id" .}} AS second_id,
     {{template "cmdb.kind" .}} AS kind, {{template "cmdb.stamp" .}} AS stamp,
-    concat_ws(',', ''{{range .Changing}},
-      coalesce(md5(cast({{if $.IsTime .}}cast(t.{{name .}} AS TIMESTAMP){{else}}t.{{name .}}{{end}} AS STRING)), ''){{end}}) AS content
+    concat_ws(',', ''{{range .Changing}}{{if ne . $.Kind}},
+      coalesce(md5(cast({{if $.IsTime .}}cast(t.{{name .}} AS TIMESTAMP){{else}}t.{{name .}}{{end}} AS STRING)), ''){{end}}{{end}}) AS content
 {{- end}}

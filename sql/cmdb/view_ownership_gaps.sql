@@ -14,7 +14,7 @@ SELECT 'retired_application', a.application_id, a.name, a.owner_email, r.reposit
 FROM wanted_applications a
 JOIN pairs l ON l.application_id = a.application_id
 JOIN known_repositories r ON r.repository_id = l.repository_id
-WHERE a.operational_status IN ({{literals .}})
+WHERE lower(a.operational_status) IN ({{literals .}})
 {{- end}}
 UNION ALL
 SELECT 'unlinked_repository', NULL, NULL, NULL, r.repository_id, r.full_name

@@ -15,7 +15,7 @@ compared AS (
   SELECT table_name, id, second_id, k.source_name, f.mark, w.kind IS NOT NULL AS is_wanted,
     if(coalesce(k.source_name, {{literal .Source}}) = {{literal .Source}} AND (f.copies IS NULL OR f.copies = 1 AND f.own = 1),
       w.kind || '@' || if(table_name = 'app_repo_mapping', coalesce(f.stamp, w.stamp), w.stamp), NULL) AS next_mark,
-    coalesce(k.kind IS NOT NULL AND f.content = w.content, false) AS is_current,
+    coalesce(k.kind IS NOT NULL AND f.kind = w.kind AND f.content = w.content, false) AS is_current,
     coalesce(f.own > 1, false) AS is_doubled
   FROM wanted w
   FULL JOIN found f USING (table_name, id, second_id)

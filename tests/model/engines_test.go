@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"nowlake/tests/rig"
 )
 
 const appHeader = "sys_id|name|owned_by|support_group|managed_by_group|u_app_id|u_repository_id|business_criticality|" +
@@ -52,8 +54,31 @@ func firstBuild(w *world) {
 		"link|a3|Wiki|docs|2 repositories have this name", "link|a3|Wiki|nowhere|no repository has this name")
 }
 
-func TestFirstBuild(t *testing.T) {
-	w := newWorld(t)
-	w.fill()
-	firstBuild(w)
+// Every statement runs here on each engine, and must give the same rows.
+func TestEngines(t *testing.T) {
+	rig.EachEngine(t, func(t *testing.T, destination rig.Destination) {
+		w := worldOn(t, destination.Open(t), "servicenow")
+		w.fill()
+		firstBuild(w)
+
+		// One run that inserts, updates and deletes, under a mapping that takes the other branches of the statements.
+		w.linker("a2", "17")
+		w.table(apps, shortHeader+"|u_code:DECIMAL(18,2)|u_lead",
+			"a1|Renamed|||2026-07-01 08:00:00|12300|lead@example.com", "a2|Shop|||2026-01-02", "a5|New|||2026-07-01 09:00:00")
+		w.table("u_owning", "sys_id|u_app|u_team|u_owner|u_repo|sys_updated_on", "o1|a5|g2|u1|own|2026-06-01", "o2|a5|g1|||2026-05-01")
+		w.table("cmdb_rel_ci", "sys_id|parent|child|sys_updated_on", "r1|a1|c1|2026-04-01", "r2|a2|c2|2026-04-02", "r7|a5|c3|2026-04-07", "r8|a5|c4|2026-04-08")
+		delete(w.in.Tables, "sys_user_grmember")
+		w.remap(ownershipMapping + "applications: {app_code: u_code, owner: u_lead}\ndefault_organization: acme")
+		assert.Equal(t, 2, w.build().Unlinked, "the team with no name, and the pair that the linker took")
+		w.expect("SELECT application_id, name, owner_email, app_code, team_id, updated_at FROM silver.applications",
+			"a1|Renamed|lead@example.com|12300||2026-07-01 08:00:00", "a2|Shop||||2026-01-02", "a5|New|one@example.com||g2|2026-07-01 09:00:00")
+		w.expect(datedLinks, "a1|acme/pay|cmdb_rel_ci|2026-02-01 10:20:30", "a2|17|name_match|2026-08-01",
+			"a5|18|cmdb_rel_ci|2026-04-07", "a5|acme/nowhere|cmdb_rel_ci|2026-04-08", "a5|own|u_repository_id|2026-06-01")
+		w.expect("SELECT application_id, repository_id, link_source, valid_from, valid_to FROM $.app_repo_mapping_history",
+			"a1|acme/pay|u_repository_id|2026-02-01 10:20:30|2026-07-02", "a1|acme/pay|cmdb_rel_ci|2026-07-02|",
+			"a2|17|cmdb_rel_ci|2026-04-02|", "a3|20|name_match|1970-01-01|2026-07-02",
+			"a5|18|cmdb_rel_ci|2026-07-02|", "a5|acme/nowhere|cmdb_rel_ci|2026-07-02|", "a5|own|u_repository_id|2026-07-02|")
+		w.expect("SELECT id, second_id, kind FROM silver.nowlake_keys WHERE table_name = 'app_repo_mapping'",
+			"a1|acme/pay|cmdb_rel_ci", "a5|18|cmdb_rel_ci", "a5|acme/nowhere|cmdb_rel_ci", "a5|own|u_repository_id")
+	})
 }

@@ -20,7 +20,7 @@ import (
 
 	"nowlake/connector/cmdb"
 	"nowlake/connector/lake"
-	"nowlake/connector/lake/duckdb"
+	"nowlake/tests/rig"
 )
 
 const (
@@ -39,12 +39,7 @@ type world struct {
 	in      cmdb.Input
 }
 
-func newWorld(t testing.TB) *world {
-	engine, err := duckdb.Open(filepath.Join(t.TempDir(), "lake.duckdb"))
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, engine.Close()) })
-	return worldOn(t, engine, "servicenow")
-}
+func newWorld(t testing.TB) *world { return worldOn(t, rig.DuckDB(t).Open(t), "servicenow") }
 
 func worldOn(t testing.TB, engine lake.Engine, source string) *world {
 	w := &world{t: t, engine: &spy{Engine: engine}}
@@ -72,7 +67,8 @@ func (w *world) table(name, header string, rows ...string) {
 	w.in.Tables[name] = cmdb.Table{As: name, Columns: w.create("$."+name, header, rows...)}
 }
 
-// create replaces any table. The header is "a|b:BIGINT", a row "x|1", and an empty cell NULL.
+// create replaces any input of the model, with a view, which costs Spark far less than a table.
+// The header is "a|b:BIGINT", a row "x|1", and an empty cell NULL.
 func (w *world) create(table, header string, rows ...string) (columns []string) {
 	w.t.Helper()
 	var types []string
@@ -94,7 +90,7 @@ func (w *world) create(table, header string, rows ...string) (columns []string) 
 		}
 		selects[i] = "SELECT " + strings.Join(cells, ", ")
 	}
-	w.exec("CREATE OR REPLACE TABLE " + table + " AS " + strings.Join(selects, " UNION ALL ") + " WHERE false")
+	w.exec("CREATE OR REPLACE VIEW " + table + " AS " + strings.Join(selects, " UNION ALL ") + " WHERE false")
 	return columns
 }
 
