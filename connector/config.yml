@@ -8,6 +8,7 @@ servicenow:
   auth: basic
   max_connections: 4
   timeout: 90s
+  retry_wait: 500ms
   timezone: UTC
 
 # What every table starts from.

@@ -11,6 +11,7 @@
 //	name TEXT          a quoted column name
 //	schema NAME        a quoted schema, with its catalog
 //	table SCHEMA NAME  a quoted table, with its schema and catalog
+//	include FILE DATA  another file's text
 package sql
 
 import (
@@ -43,7 +44,8 @@ type Statements struct {
 
 // For parses the statements. They are embedded, so a fault in one is a bug and panics.
 func For(dialect Dialect) *Statements {
-	templates := template.New("").Option("missingkey=error").Funcs(template.FuncMap{
+	s := &Statements{engine: dialect.Name()}
+	s.templates = template.New("").Option("missingkey=error").Funcs(template.FuncMap{
 		"literal": dialect.Literal,
 		"literals": func(texts []string) string {
 			quoted := make([]string, len(texts))
@@ -52,16 +54,17 @@ func For(dialect Dialect) *Statements {
 			}
 			return strings.Join(quoted, ", ")
 		},
-		"name":   Name,
-		"schema": dialect.Schema,
-		"table":  func(schema, name string) string { return dialect.Schema(schema) + "." + Name(name) },
+		"include": s.Render,
+		"name":    Name,
+		"schema":  dialect.Schema,
+		"table":   func(schema, name string) string { return dialect.Schema(schema) + "." + Name(name) },
 	})
 	paths, _ := fs.Glob(files, "*/*.sql")
 	for _, file := range paths {
 		text, _ := files.ReadFile(file)
-		template.Must(templates.New(strings.TrimSuffix(file, ".sql")).Parse(string(text)))
+		template.Must(s.templates.New(strings.TrimSuffix(file, ".sql")).Parse(string(text)))
 	}
-	return &Statements{engine: dialect.Name(), templates: templates}
+	return s
 }
 
 // Render fills in a statement, named by its folder and file: "lake/append".

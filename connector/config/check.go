@@ -70,6 +70,7 @@ func (s *ServiceNow) check(f *faults) {
 	f.between("servicenow.max_connections", s.MaxConnections, 1, 64)
 	f.between("servicenow.max_requests_per_hour", s.MaxRequestsPerHour, 0, 100_000_000)
 	f.positive("servicenow.timeout", s.Timeout)
+	f.positive("servicenow.retry_wait", s.RetryWait)
 	var err error
 	if s.Zone, err = time.LoadLocation(s.Timezone); err != nil || s.Timezone == "Local" {
 		f.add("servicenow.timezone is %q, but must be a zone's name, such as UTC or Europe/Berlin", s.Timezone)

@@ -34,6 +34,7 @@ type ServiceNow struct {
 	MaxConnections     int           `koanf:"max_connections" doc:"Requests in flight at once, 1 to 64. A node of an instance usually has 4 threads for all integrations."`
 	MaxRequestsPerHour int           `koanf:"max_requests_per_hour" doc:"Spaces all requests evenly, retries included, to stay under this number. 0 is no cap."`
 	Timeout            time.Duration `koanf:"timeout" doc:"How long one request may take. The instance's own quota is 60 seconds."`
+	RetryWait          time.Duration `koanf:"retry_wait" doc:"The wait before a failed request is sent again. It doubles, over 8 attempts."`
 	Timezone           string        `koanf:"timezone" doc:"The zone of raw times. ServiceNow serves UTC; change it only for a source that does not."`
 	CAFile             string        `koanf:"ca_file" doc:"A PEM file of certificate authorities to trust besides the system's."`
 	ClientCertFile     string        `koanf:"client_cert_file" doc:"A PEM certificate for mutual TLS."`

@@ -36,8 +36,6 @@ type State struct {
 	Ranges []Range `json:"ranges,omitempty"`
 	// SweptAt is when every key was last compared. Zero asks for a sweep now.
 	SweptAt time.Time `json:"swept_at,omitzero"`
-	// Distrust is what the instance was last found unable to do for this table.
-	Distrust Distrust `json:"distrust,omitzero"`
 
 	Erased Erased `json:"erased,omitzero"`
 
@@ -94,12 +92,8 @@ type Range struct {
 	Unsure bool `json:"unsure,omitempty"`
 	// ComparedAt is no later than the last time its content was read in full.
 	ComparedAt time.Time `json:"compared_at,omitzero"`
-}
-
-// Distrust lists the conditions that the instance forbids or ignores on a table.
-type Distrust struct {
-	Keys   bool `json:"keys,omitempty"`
-	Marker bool `json:"marker,omitempty"`
+	// Early brings the next comparison forward by thousandths of its period, so that ranges fall due in turn.
+	Early int `json:"early,omitempty"`
 }
 
 // Erased is what must never be stored again.
@@ -118,6 +112,8 @@ type Extent struct {
 type Cursor struct {
 	Seq   int64  `json:"seq"`
 	Shape string `json:"shape,omitempty"`
+	// Unfit counts, by column, the values that do not fit their type.
+	Unfit map[string]int `json:"unfit,omitempty"`
 }
 
 // Loaded reports whether the first load is complete.

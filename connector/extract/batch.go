@@ -1,0 +1,61 @@
+package extract
+
+import (
+	"context"
+	"time"
+
+	"nowlake/connector/record"
+)
+
+// batch gathers scanned rows, so that the lake is asked about many at once.
+type batch struct {
+	ledger *ledger
+	allNew bool
+	rows   []record.Row
+	bytes  int
+	began  time.Time
+}
+
+func (l *ledger) newBatch(allNew bool) *batch {
+	return &batch{ledger: l, allNew: allNew, began: time.Now()}
+}
+
+func (b *batch) add(rows []record.Row) {
+	b.rows = append(b.rows, rows...)
+	for _, row := range rows {
+		b.bytes += len(row.Payload) + rowOverhead
+	}
+}
+
+func (b *batch) due() bool {
+	limits := b.ledger.limits
+	return b.bytes >= limits.BatchBytes || time.Since(b.began) >= limits.BatchAge
+}
+
+// put moves the rows into the ledger.
+func (b *batch) put(ctx context.Context) (err error) {
+	var stored map[string]record.Version
+	if !b.allNew {
+		ids := make([]string, len(b.rows))
+		for i, row := range b.rows {
+			ids[i] = row.ID
+		}
+		if stored, err = b.ledger.versions(ctx, ids); err != nil {
+			return err
+		}
+	}
+	b.ledger.put(b.rows, stored)
+	b.rows, b.bytes, b.began = nil, 0, time.Now()
+	return nil
+}
+
+// checkpoint stores the rows and then the state, from which a later run can go on.
+func (b *batch) checkpoint(ctx context.Context) error {
+	if err := b.put(ctx); err != nil {
+		return err
+	}
+	if err := b.ledger.flush(ctx); err != nil || b.ledger.dry {
+		return err
+	}
+	return b.ledger.store.Save(ctx, b.ledger.state)
+}

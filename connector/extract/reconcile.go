@@ -1,0 +1,120 @@
+package extract
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"nowlake/connector/record"
+	"nowlake/connector/servicenow"
+)
+
+// reconcile finds the inserts and removals that no stamp shows, by the count that they move.
+func (p *pass) reconcile(ctx context.Context) error {
+	if !p.incremental.IsEmpty() {
+		return nil // the copy leaves rows out on purpose, so only a sweep can tell
+	}
+	var unsure []int
+	for i, r := range p.State.Ranges {
+		if r.Unsure {
+			unsure = append(unsure, i)
+		}
+	}
+	if err := p.sweep(ctx, unsure); err != nil {
+		return err
+	}
+	count := p.sample.Count
+	if count == p.expected() && len(p.young) == 0 {
+		return nil
+	}
+	if count < p.expected() && !p.small() {
+		if err := p.followDeleteLog(ctx); err != nil {
+			return err
+		}
+	}
+	still, err := p.countIsStill(ctx)
+	if still && count != p.expected() {
+		if err = p.narrow(ctx, p.filter, nil); err == nil {
+			still, err = p.countIsStill(ctx)
+		}
+	}
+	switch {
+	case err != nil:
+		return err
+	case still && count != p.expected():
+		return p.sweepAll(ctx) // the instance sorts some keys otherwise than the lake
+	case still:
+		return nil
+	}
+	// Rows keep arriving, and each would hide a removal. Count only those that were there before.
+	if created := p.State.Schema.Column(record.CreatedColumn); created != nil && created.Served {
+		old := record.CreatedColumn + "<" + p.youngSince() + "^OR" + record.CreatedColumn + "ISEMPTY"
+		return p.narrow(ctx, p.filter.And(old), p.young)
+	}
+	return p.narrow(ctx, p.filter, nil)
+}
+
+// expected is what the instance counts if the copy is exact.
+func (p *pass) expected() int { return p.State.Rows() + p.State.Hidden() }
+
+func (p *pass) countIsStill(ctx context.Context) (bool, error) {
+	count, err := p.client.Count(ctx, p.settings.Name, p.filter)
+	return err == nil && count == p.sample.Count, err
+}
+
+// youngSince is the stamp from which a new row may or may not be in the pass's count.
+func (p *pass) youngSince() string { return p.client.Stamp(p.result.Began.Add(-time.Second)) }
+
+func (p *pass) isYoung(row record.Row) bool {
+	return row.Created != "" && row.Created >= p.youngSince()
+}
+
+func (p *pass) noteYoung(rows []record.Row) {
+	since := p.youngSince()
+	for _, row := range rows {
+		if row.Created >= since {
+			p.young[row.ID] = true
+		}
+	}
+}
+
+// narrow halves the ranges until it has those whose count is off, and sweeps them.
+// uncounted are the stored rows that the query leaves out.
+func (p *pass) narrow(ctx context.Context, query servicenow.Query, uncounted map[string]bool) error {
+	expected := make([]int, len(p.State.Ranges))
+	for i, r := range p.State.Ranges {
+		expected[i] = r.Rows + r.Hidden
+	}
+	for id := range uncounted {
+		expected[p.ledger.rangeOf(id)]--
+	}
+	type part struct{ from, to, off int }
+	var suspects []int
+	for parts := []part{{to: len(expected)}}; len(parts) > 0; {
+		err := p.inParallel(ctx, len(parts), func(ctx context.Context, i int) (err error) {
+			parts[i].off, err = p.client.Count(ctx, p.settings.Name, query.Within(p.ledger.span(parts[i].from, parts[i].to)))
+			for _, rows := range expected[parts[i].from:parts[i].to] {
+				parts[i].off -= rows
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		var halves []part
+		for _, at := range parts {
+			switch size := at.to - at.from; {
+			case at.off == 0:
+			case max(at.off, -at.off) >= size: // most of its ranges will be off
+				for i := at.from; i < at.to; i++ {
+					suspects = append(suspects, i)
+				}
+			default:
+				halves = append(halves, part{from: at.from, to: at.from + size/2}, part{from: at.from + size/2, to: at.to})
+			}
+		}
+		parts = halves
+	}
+	slices.Sort(suspects)
+	return p.sweep(ctx, suspects)
+}

@@ -1,0 +1,87 @@
+package extract
+
+import (
+	"context"
+	"time"
+
+	"nowlake/connector/config"
+	"nowlake/connector/servicenow"
+)
+
+// Sync brings the copy up to date and moves the watermark.
+func (t *Table) Sync(ctx context.Context, request Request) (Result, error) {
+	return t.pass(ctx, request, (*pass).sync)
+}
+
+func (p *pass) sync(ctx context.Context) error {
+	p.polled = window{}
+	if err := p.prepare(ctx); err != nil {
+		return err
+	}
+	if p.settings.Mode == config.ModeSnapshot && p.State.Loaded() && p.State.Load == nil {
+		return nil
+	}
+	if err := p.orWhole(ctx, p.syncByKey(ctx)); err != nil {
+		return err
+	}
+	p.State.Load = nil
+	p.State.Watermark = p.result.Began.Add(-Overlap)
+	return nil
+}
+
+func (p *pass) syncByKey(ctx context.Context) error {
+	since := p.State.Watermark
+	if load := p.State.Load; load != nil {
+		if len(load.Only) == 0 {
+			since = load.Began.Add(-Overlap)
+		}
+		if complete, err := p.load(ctx); err != nil || complete {
+			return err
+		}
+	}
+	if err := p.ledger.recutIfLopsided(ctx); err != nil {
+		return err
+	}
+	// A clock that was set back has stamped changes from before the watermark.
+	clockWentBack := p.result.Began.Add(-Overlap).Before(since)
+	follow := !p.small() && !p.State.SweptAt.IsZero() && !clockWentBack
+	if follow {
+		var err error
+		if follow, err = p.markerWorks(ctx); err != nil {
+			return err
+		}
+	}
+	if follow {
+		if err := p.followChanges(ctx, since); err != nil {
+			return err
+		}
+	} else if err := p.sweepAll(ctx); err != nil {
+		return err
+	}
+	p.startPolling()
+	return p.followReferences(ctx, since)
+}
+
+// followChanges is the whole of an ordinary run on a large table.
+func (p *pass) followChanges(ctx context.Context, since time.Time) error {
+	next := window{since: p.result.Began.Add(-Overlap)}
+	if err := p.readWindow(ctx, window{since: since, digest: p.State.Window}, &next); err != nil {
+		return err
+	}
+	if err := p.reconcile(ctx); err != nil {
+		return err
+	}
+	p.State.Window = next.digest
+	return nil
+}
+
+func (p *pass) small() bool { return p.State.Rows() <= p.limits.SmallTable }
+
+// orWhole takes the one other safe way if err says that keys cannot be ranged.
+func (p *pass) orWhole(ctx context.Context, err error) error {
+	if !servicenow.CannotRange(err) {
+		return err
+	}
+	p.polled = window{}
+	return p.compareWhole(ctx, err)
+}

@@ -1,0 +1,105 @@
+package lake
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"nowlake/connector/record"
+	statements "nowlake/sql"
+)
+
+// kinds maps the dictionary's types to the casts of sql/silver/cast.sql. Any other type is text.
+var kinds = map[string]string{
+	"boolean": "boolean",
+
+	"integer": "integer", "longint": "integer", "long": "integer", "int": "integer", "auto_increment": "integer", "order_index": "integer",
+
+	"decimal": "decimal", "currency": "decimal", "price": "decimal", "percent_complete": "decimal",
+	"float": "float", "double": "float",
+
+	"glide_date": "date", "date": "date",
+	"glide_date_time": "timestamp", "due_date": "timestamp", "datetime": "timestamp", "calendar_date_time": "timestamp",
+	"glide_time": "time", "glide_utc_time": "time",
+	"glide_duration": "duration", "timer": "duration",
+
+	"glide_list": "list",
+}
+
+var sqlTypes = map[string]string{
+	"boolean": "BOOLEAN", "integer": "BIGINT", "decimal": "DECIMAL(38,10)", "float": "DOUBLE",
+	"date": "DATE", "timestamp": "TIMESTAMP", "duration": "BIGINT", "list": "ARRAY<STRING>",
+}
+
+// SQLType is the type that a column has in Silver.
+func SQLType(column record.Column) string {
+	if name, ok := sqlTypes[kindOf(column)]; ok {
+		return name
+	}
+	return "STRING"
+}
+
+// kindOf knows the two system stamps even where the dictionary is unreadable.
+func kindOf(column record.Column) string {
+	if column.Name == record.UpdatedColumn || column.Name == record.CreatedColumn {
+		return "timestamp"
+	}
+	return kinds[column.Type]
+}
+
+// typedColumn is a column as the statements in sql/silver see it.
+type typedColumn struct {
+	Name, Label, Kind, Zone string
+	// Renamed is what it is called in the result, if not Name.
+	Renamed string
+	// Text and Value are what it is called before and after its cast.
+	Text, Value string
+}
+
+// Checked reports whether a value can fail to fit.
+func (c typedColumn) Checked() bool { return c.Kind != "" && c.Kind != "list" }
+
+// carried is a column of the envelope that a statement needs beside the fields.
+type carried struct{ Name, As string }
+
+// typedTable is the data of the statements in sql/silver.
+type typedTable struct {
+	*Table
+	Columns []typedColumn
+	// From is the statement that selects the versions, and Since the batch that it starts after.
+	From    string
+	Since   int64
+	Carried []carried
+}
+
+func (t *Table) typed(columns []record.Column) typedTable {
+	table := typedTable{Table: t, From: "silver/live", Since: -1}
+	for i, column := range columns {
+		if column.Name != record.KeyColumn {
+			table.Columns = append(table.Columns, typedColumn{
+				Name: column.Name, Label: strings.ReplaceAll(column.Label, "\x00", ""), Kind: kindOf(column), Zone: t.lake.Zone,
+				Text: fmt.Sprint("text", i), Value: fmt.Sprint("value", i),
+			})
+		}
+	}
+	return table
+}
+
+// Fields is the schema that from_json reads a payload with.
+func (t typedTable) Fields() string {
+	fields := []string{statements.Name(record.KeyColumn) + " STRING"}
+	for _, column := range t.Columns {
+		fields = append(fields, statements.Name(column.Name)+" STRING")
+	}
+	return strings.Join(fields, ", ")
+}
+
+// Labelled lists the columns that have a comment.
+func (t typedTable) Labelled() []typedColumn {
+	return slices.DeleteFunc(slices.Clone(t.Columns), func(c typedColumn) bool { return c.Label == "" })
+}
+
+// Stamp is the envelope's marker, as a column to cast.
+func (t typedTable) Stamp() typedColumn {
+	return typedColumn{Text: "_hwm_value", Kind: "timestamp", Zone: t.lake.Zone}
+}

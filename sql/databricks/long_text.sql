@@ -1,0 +1,1 @@
+{{/* Delta needs to be told nothing about a column of long text. */}}

@@ -1,0 +1,3 @@
+{{range .Labelled}}
+COMMENT ON COLUMN {{table $.Silver $.As}}.{{name .Name}} IS {{literal .Label}};
+{{- end}}

@@ -1,0 +1,1 @@
+{{/* How to store a column of long text. */}}

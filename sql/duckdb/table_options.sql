@@ -1,0 +1,1 @@
+{{/* DuckDB needs no options for a table that changes in small batches. */}}

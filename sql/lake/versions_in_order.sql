@@ -1,0 +1,1 @@
+SELECT * FROM ({{include "lake/versions" .}}) AS live ORDER BY lower(sys_id)

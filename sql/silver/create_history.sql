@@ -1,0 +1,2 @@
+CREATE OR REPLACE VIEW {{table .Silver .History}} AS
+{{include "silver/typed" .}}

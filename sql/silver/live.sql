@@ -1,0 +1,1 @@
+{{include "silver/latest" .}} AND e._change <> 'delete'

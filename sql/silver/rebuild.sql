@@ -1,0 +1,2 @@
+CREATE OR REPLACE TABLE {{table .Silver .As}} {{include "engine/table_options" .}} AS
+{{include "silver/typed" .}}
