@@ -154,7 +154,7 @@ func (g *cmdbGenerator) application(i int) {
 	g.relate(app.id, runsOn, pick(g.rand, g.servers))
 	if kind == 0 {
 		g.relate(app.id, consumes, g.make("cmdb_ci_service", Row{
-			"name": app.name + " (production)", "operational_status": "1", "busines_criticality": "1 - most critical",
+			"name": app.name + " (production)", "operational_status": "1", serviceCriticality: "1 - most critical",
 		}))
 	}
 }

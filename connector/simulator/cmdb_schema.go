@@ -1,5 +1,7 @@
 package simulator
 
+const serviceCriticality = "busines_criticality" //nolint:misspell // ServiceNow spells it so
+
 var cmdbTables = []Table{
 	{Name: "cmdb", Label: "Base Configuration Item", Audited: true},
 	{Name: "cmdb_ci", Label: "Configuration Item", Parent: "cmdb", Columns: []Column{
@@ -29,8 +31,7 @@ var cmdbTables = []Table{
 		{Name: "cpu_count", Label: "CPU count", Type: "integer"},
 	}},
 	{Name: "cmdb_ci_service", Label: "Business Service", Parent: "cmdb_ci", Columns: []Column{
-		// ServiceNow's own spelling.
-		{Name: "busines_criticality", Label: "Business criticality", Choices: []Choice{
+		{Name: serviceCriticality, Label: "Business criticality", Choices: []Choice{
 			{"1 - most critical", "1 - most critical"}, {"2 - somewhat critical", "2 - somewhat critical"},
 			{"3 - less critical", "3 - less critical"}, {"4 - not critical", "4 - not critical"},
 		}},

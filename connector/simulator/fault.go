@@ -2,6 +2,7 @@ package simulator
 
 import (
 	"fmt"
+	"maps"
 	"net"
 	"net/http"
 	"strings"
@@ -162,9 +163,7 @@ func endless(name, start, piece string) *Fault {
 
 func (x *exchange) sendHalf() {
 	answer := x.answer()
-	for name, values := range answer.header {
-		x.w.Header()[name] = values
-	}
+	maps.Copy(x.w.Header(), answer.header)
 	x.w.WriteHeader(answer.status)
 	_, _ = x.w.Write(answer.body[:len(answer.body)/2])
 	_ = http.NewResponseController(x.w).Flush()

@@ -98,7 +98,7 @@ func (s *Instance) parseTerm(t *table, text string) *term {
 		value := s.evaluate(literal, c.isDateTime() && !parsed.isTextual())
 		parsed.operands = append(parsed.operands, s.operand(c, value))
 		if parsed.path.is("sys_updated_on") && slices.Contains([]string{"=", ">", ">=", "<", "<="}, parsed.operator) {
-			parsed.stamp, _ = stampDigits(value)
+			parsed.stamp = stampDigits(value)
 		}
 	}
 	return parsed

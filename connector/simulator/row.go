@@ -52,7 +52,7 @@ func (r *row) values() Row {
 func (s *Instance) encode(class *table, values Row) *row {
 	id := strings.Clone(values["sys_id"])
 	r := &row{class: class, id: id, key: s.collate(id), ends: make([]uint32, len(class.columns))}
-	r.updated, _ = stampDigits(values["sys_updated_on"])
+	r.updated = stampDigits(values["sys_updated_on"])
 	b := make([]byte, 0, 1024)
 	for i, c := range class.columns {
 		if i > 0 {
@@ -65,20 +65,21 @@ func (s *Instance) encode(class *table, values Row) *row {
 	return r
 }
 
-// stampDigits turns a date-time into a number with the same order.
-func stampDigits(stamp string) (n int64, ok bool) {
+// stampDigits turns a date-time into a number with the same order, and
+// anything else into zero.
+func stampDigits(stamp string) (n int64) {
 	if len(stamp) != len(time.DateTime) {
-		return 0, false
+		return 0
 	}
 	for i := range len(stamp) {
 		switch c, separator := stamp[i], time.DateTime[i]; {
 		case isDigit(c) && isDigit(separator):
 			n = n*10 + int64(c-'0')
 		case c != separator:
-			return 0, false
+			return 0
 		}
 	}
-	return n, true
+	return n
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }

@@ -148,13 +148,20 @@ func labelFor(name string) string {
 
 // alter replaces a table's own columns, and encodes its rows to match.
 func (s *Instance) alter(t *table, own []*column) {
-	values := make([]Row, len(t.rows))
-	for i, r := range t.rows {
-		values[i] = r.values()
+	// Until a row is encoded again, only its class's old layout can read it.
+	before := map[*table]*table{}
+	for _, class := range s.tables {
+		if class.is(t) {
+			before[class] = &table{}
+			for _, c := range class.columns {
+				before[class].columns = append(before[class].columns, new(*c))
+			}
+		}
 	}
 	t.own = own
 	t.arrange()
-	for i, r := range t.rows {
-		*r = *s.encode(r.class, values[i])
+	for _, r := range t.rows {
+		old := row{class: before[r.class], json: r.json, ends: r.ends}
+		*r = *s.encode(r.class, old.values())
 	}
 }

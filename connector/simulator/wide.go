@@ -52,7 +52,7 @@ func (s *Instance) GenerateTable(o WideTable) {
 	for n, id := range ids {
 		created, updated := g.stamps()
 		r := &row{class: t, id: id, key: s.collate(id), ends: make([]uint32, o.Columns)}
-		r.updated, _ = stampDigits(updated)
+		r.updated = stampDigits(updated)
 		b = b[:0]
 		for i, value := range []string{id, t.Name, created, updated, strconv.Itoa(fast.IntN(20))} {
 			b = append(appendQuoted(append(b, t.columns[i].jsonKey...), value), ',')
