@@ -86,8 +86,8 @@ func TestAWrongMappingEmptiesNothing(t *testing.T) {
 	w.fill()
 	w.build()
 	for mapping, fault := range map[string]string{
-		"applications: {name: nmae}":             "applications.name in the mapping is not a readable field",
-		"teams: {name: nmae}":                    "teams.name in the mapping is not a readable field",
+		"applications: {name: u_title}":          "applications.name in the mapping is not a readable field",
+		"teams: {name: u_title}":                 "teams.name in the mapping is not a readable field",
 		"applications: {table: cmdb_ci_service}": "needs cmdb_ci_service, which is not copied",
 	} {
 		w.remap(mapping)

@@ -158,7 +158,7 @@ func (w *world) expect(query string, rows ...string) {
 // try runs the model. Each run is a day after the last, from 1 July 2026.
 func (w *world) try() (cmdb.Report, error) {
 	var err error
-	w.in.Existing, err = w.engine.Engine.Tables(w.t.Context(), "silver_"+w.in.Source)
+	w.in.Existing, err = w.engine.Tables(w.t.Context(), "silver_"+w.in.Source)
 	require.NoError(w.t, err)
 	w.engine.reads, w.engine.writes = 0, 0
 	report, err := cmdb.Build(w.t.Context(), lake.NewSession(w.engine), w.mapping, w.in)
