@@ -9,7 +9,7 @@ set -euo pipefail
 # shellcheck source=scripts/tools.sh
 source "$(dirname "$0")/tools.sh"
 
-delta_artifact=delta-spark_4.1_2.13
+delta_artifact="delta-spark_4.1_2.13"
 delta_version=4.4.1
 delta=$tools/$delta_artifact-$delta_version
 run=${2:-$tools/spark}
@@ -21,9 +21,10 @@ install() {
   fi
   install_python_tools
   SPARK_HOME=$(echo "$venv"/lib/python*/site-packages/pyspark)
+  export SPARK_HOME
   [[ -d $delta ]] && return
   echo "Installing Delta Lake into $delta" >&2
-  java -jar "$SPARK_HOME"/jars/ivy-*.jar -cache "$delta.ivy" -dependency io.delta $delta_artifact $delta_version \
+  java -jar "$SPARK_HOME"/jars/ivy-*.jar -cache "$delta.ivy" -dependency io.delta "$delta_artifact" "$delta_version" \
     -confs default -types jar -retrieve "$delta.ivy/jars/[artifact].[ext]" >"$delta.log" 2>&1 ||
     { tail -n 30 "$delta.log" >&2 && exit 1; }
   mv "$delta.ivy/jars" "$delta"
@@ -38,7 +39,7 @@ start() {
   local port
   port=$(free_port)
   # Binary mode, because in HTTP mode the server listens on every interface.
-  SPARK_HOME=$SPARK_HOME SPARK_LOCAL_IP=127.0.0.1 TZ=UTC nohup "$SPARK_HOME/bin/spark-submit" \
+  SPARK_LOCAL_IP=127.0.0.1 TZ=UTC nohup "$SPARK_HOME/bin/spark-submit" \
     --class org.apache.spark.sql.hive.thriftserver.HiveThriftServer2 \
     --properties-file "$root/scripts/spark.conf" \
     --driver-class-path "$SPARK_HOME/jars/*:$delta/*" \
@@ -51,6 +52,7 @@ start() {
     --hiveconf hive.server2.thrift.bind.host=127.0.0.1 \
     --hiveconf "hive.server2.thrift.port=$port" \
     --hiveconf "hive.exec.scratchdir=$run/hive" \
+    --hiveconf "hive.exec.local.scratchdir=$run" --hiveconf "hive.downloaded.resources.dir=$run/resources" \
     </dev/null >log 2>&1 &
   echo $! >pid
   await_port Spark $! "$port" "$run/log"

@@ -45,7 +45,7 @@ func (e *shortError) Unwrap() error { return e.cause }
 
 var (
 	wrappers = regexp.MustCompile(`databricks: \w+ error: |failed to execute query: |` +
-		`unexpected operation state ERROR_STATE: |Error running query: |\b(\w+\.)+[\w$]+(Exception|Error): `)
+		`error connecting: host=\S+ port=\d+, httpPath=\S+ |unexpected operation state ERROR_STATE: |Error running query: |\b(\w+\.)+[\w$]+(Exception|Error): `)
 	// The Thrift server repeats the class ahead of the message.
 	repeatedClass = regexp.MustCompile(`^\[[A-Z_.0-9]+\]\s+(\[[A-Z_.0-9]+\] )`)
 	details       = regexp.MustCompile(`(?s)(;?\n\s*(at |== SQL|JVM stacktrace|Caused by|'?[A-Z]\w+ [\[(]|\+- )|\n\n).*`)
@@ -60,24 +60,29 @@ func shorten(err error) error {
 	return &shortError{message: fmt.Sprintf("%.1000s", message), cause: err}
 }
 
-// explainStatement adds the cure to a statement's error, given the last HTTP status.
-func (e *Engine) explainStatement(err error, status int) error {
-	short, warehouse := shorten(err), e.options.WarehouseID
-	switch {
-	case status == http.StatusUnauthorized:
-		return fmt.Errorf("%w; the credentials are wrong or have expired: %s", short, credentialsCure)
-	case status == http.StatusForbidden:
-		return fmt.Errorf("%w; check that the token has not expired, and that its owner has CAN USE on warehouse %s", short, warehouse)
-	case status == http.StatusNotFound:
-		return fmt.Errorf("%w; check that %s has a warehouse %s", short, e.client.Config.Host, warehouse)
-	case status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable:
-		return fmt.Errorf("%w; warehouse %s did not start or stayed busy: see its Monitoring page", short, warehouse)
-	case status == 0:
-		return fmt.Errorf("%w; check that %s is the workspace and can be reached from here", short, e.client.Config.Host)
-	case sqlState(err) == noPrivilege:
-		return fmt.Errorf("%w; ask the owner of catalog %s to grant it", short, e.options.Catalog)
+// explain makes a driver's error short, and adds its cure.
+func (e *Engine) explain(err error) error {
+	if failed, ok := errors.AsType[*requestError](err); ok {
+		return fmt.Errorf("warehouse %s: %w; %s", e.options.WarehouseID, failed, e.cure(failed.status))
 	}
-	return short
+	if sqlState(err) == noPrivilege {
+		return fmt.Errorf("%w; ask the owner of catalog %s to grant it", shorten(err), e.options.Catalog)
+	}
+	return shorten(err)
+}
+
+func (e *Engine) cure(status int) string {
+	switch status {
+	case 0:
+		return "check the credentials, and that " + e.client.Config.Host + " is the workspace and can be reached from here"
+	case http.StatusBadRequest, http.StatusNotFound:
+		return "check that " + e.client.Config.Host + " has this warehouse and the catalog " + e.options.Catalog
+	case http.StatusUnauthorized:
+		return "the credentials are wrong or have expired: " + credentialsCure
+	case http.StatusForbidden:
+		return "check that the token has not expired, and that its owner has CAN USE on the warehouse"
+	}
+	return "see the warehouse's Monitoring page, and run again"
 }
 
 // explainCall says what a REST call was for and, if it was refused, what it needs.

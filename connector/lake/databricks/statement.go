@@ -3,17 +3,15 @@ package databricks
 import (
 	"context"
 	"database/sql"
-	"errors"
-	"net/http"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	driver "github.com/databricks/databricks-sql-go/errors"
 )
 
 const (
-	// patience is how long a statement waits out a cold or busy warehouse, or other writers.
-	patience = 15 * time.Minute
+	// patience is how long a statement waits out a cold or busy warehouse, or other
+	// writers. The driver gives a request 15 minutes.
+	patience = 10 * time.Minute
 	// attempts is how often a statement or an upload is tried when the request itself breaks.
 	attempts = 4
 )
@@ -22,10 +20,10 @@ const (
 // sent unless that lease is known to be good.
 func (e *Engine) Exec(ctx context.Context, statement string) error {
 	leases := e.held()
-	return e.send(ctx, func(ctx context.Context, seen *trace) error {
+	return e.send(ctx, func(ctx context.Context, seen *watch) error {
 		for _, held := range leases {
 			if err := held.confirm(ctx); err != nil {
-				return backoff.Permanent(err)
+				return err
 			}
 		}
 		for _, held := range leases {
@@ -44,7 +42,7 @@ func (e *Engine) Exec(ctx context.Context, statement string) error {
 // Query implements lake.Engine. Once read has been called, nothing is tried again.
 func (e *Engine) Query(ctx context.Context, statement string, read func(*sql.Rows) error) error {
 	var rows *sql.Rows
-	err := e.send(ctx, func(ctx context.Context, _ *trace) (err error) {
+	err := e.send(ctx, func(ctx context.Context, _ *watch) (err error) {
 		rows, err = e.db.QueryContext(ctx, statement)
 		return err
 	})
@@ -55,29 +53,17 @@ func (e *Engine) Query(ctx context.Context, statement string, read func(*sql.Row
 	if err := read(rows); err != nil {
 		return err
 	}
-	return shorten(rows.Err())
+	return e.explain(rows.Err())
 }
 
-// send repeats an attempt at a statement for as long as that may help.
-func (e *Engine) send(ctx context.Context, attempt func(context.Context, *trace) error) error {
-	broken := 0
+// send repeats a statement for as long as other writers' commits get in first.
+func (e *Engine) send(ctx context.Context, attempt func(context.Context, *watch) error) error {
 	return retry(ctx, func() error {
-		ctx, seen := traced(ctx)
-		err := attempt(ctx, seen)
-		if _, final := errors.AsType[*backoff.PermanentError](err); final || err == nil {
-			return err
+		err := attempt(watched(ctx))
+		if err != nil && sqlState(err) != writeConflict {
+			return backoff.Permanent(e.explain(err))
 		}
-		status := int(seen.status.Load())
-		explained := e.explainStatement(err, status)
-		switch {
-		case sqlState(err) == writeConflict, status == http.StatusTooManyRequests, status == http.StatusServiceUnavailable:
-			return explained
-		case errors.Is(err, driver.RequestError) && status/100 != 4:
-			if broken++; broken < attempts {
-				return explained
-			}
-		}
-		return backoff.Permanent(explained)
+		return e.explain(err)
 	})
 }
 

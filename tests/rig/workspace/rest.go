@@ -107,8 +107,8 @@ func (w *Workspace) route(pattern string, endpoint func(call) any) {
 }
 
 func (w *Workspace) routeREST() {
-	w.route("/", func(c call) any {
-		return refusal{http.StatusNotFound, "ENDPOINT_NOT_FOUND", "No API found for " + c.Method + " " + c.URL.Path}
+	w.Handle("/", func(out http.ResponseWriter, request *http.Request) {
+		refuse(out, http.StatusNotFound, "ENDPOINT_NOT_FOUND", "No API found for "+request.Method+" "+request.URL.Path)
 	})
 	w.route("GET /.well-known/databricks-config", func(call) any { return object{} })
 	w.route("GET /api/2.0/preview/scim/v2/Me", func(call) any { return object{"id": "1", "userName": User} })
