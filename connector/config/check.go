@@ -115,3 +115,8 @@ func (t *Table) check(f *faults) {
 		}
 	}
 }
+
+// IsTableName reports whether a name is one that a table can have, here and in the lake.
+func IsTableName(name string) bool {
+	return tablePattern.MatchString(name) && !strings.ContainsAny(name, "*?")
+}

@@ -26,6 +26,7 @@ type ledger struct {
 	// unflushed is pending, in order, less what a dry ledger has already reported.
 	unflushed []*entry
 	bytes     int
+	oldest    time.Time
 
 	rowsAtStart, hiddenAtStart int
 
@@ -132,7 +133,9 @@ func (l *ledger) record(change record.Change, current *record.Version) bool {
 		}
 	}
 	if l.pending[change.ID] == nil {
-		l.pending[change.ID] = e
+		if l.pending[change.ID] = e; len(l.unflushed) == 0 {
+			l.oldest = time.Now()
+		}
 		l.unflushed = append(l.unflushed, e)
 	}
 	e.change, l.bytes = change, l.bytes+len(change.Payload)+rowOverhead
@@ -141,7 +144,7 @@ func (l *ledger) record(change record.Change, current *record.Version) bool {
 }
 
 func (l *ledger) flushIfDue(ctx context.Context) error {
-	if l.bytes < l.limits.BatchBytes {
+	if l.bytes < l.limits.BatchBytes && (len(l.unflushed) == 0 || time.Since(l.oldest) < l.limits.BatchAge) {
 		return nil
 	}
 	return l.flush(ctx)

@@ -13,11 +13,11 @@ import (
 	"nowlake/connector/record"
 )
 
-// CatchUp brings the typed table up to Bronze, and reports whether it had to write.
-// One that is missing, or whose columns have changed, is rebuilt from Bronze.
-func (t *Table) CatchUp(ctx context.Context, columns []record.Column, state *record.State) (wrote bool, err error) {
+// CatchUp brings the typed table up to Bronze. One that is missing, or whose
+// columns have changed, is rebuilt from Bronze.
+func (t *Table) CatchUp(ctx context.Context, columns []record.Column, state *record.State) (err error) {
 	if err := t.ensureBronze(ctx); err != nil {
-		return false, err
+		return err
 	}
 	table := t.typed(columns)
 	shape := fmt.Sprintf("%016x", xxh3.Hash(fmt.Append(nil, table.Columns)))
@@ -38,12 +38,10 @@ func (t *Table) CatchUp(ctx context.Context, columns []record.Column, state *rec
 	if err == nil && (rebuild || !t.lake.Has(t.Silver, t.History())) {
 		err = t.createHistory(ctx, columns)
 	}
-	if err != nil {
-		return false, err
+	if err == nil && (rebuild || state.Silver.Seq < state.Bronze.Seq) {
+		state.Silver = record.Cursor{Seq: state.Bronze.Seq, Shape: shape}
 	}
-	wrote = rebuild || state.Silver.Seq < state.Bronze.Seq
-	state.Silver.Seq, state.Silver.Shape = state.Bronze.Seq, shape
-	return wrote, nil
+	return err
 }
 
 // Rebuild replaces the typed table with the live rows of the envelope view.

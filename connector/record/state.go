@@ -112,8 +112,8 @@ type Extent struct {
 type Cursor struct {
 	Seq   int64  `json:"seq"`
 	Shape string `json:"shape,omitempty"`
-	// Unfit counts, by column, the values that do not fit their type.
-	Unfit map[string]int `json:"unfit,omitempty"`
+	// Unfit counts, by column, the values that do not fit their type. It is nil until they are counted.
+	Unfit map[string]int `json:"unfit,omitzero"`
 }
 
 // Loaded reports whether the first load is complete.

@@ -89,6 +89,16 @@ func (c *Client) Count(ctx context.Context, table string, query Query) (int, err
 	return page.Count, err
 }
 
+// SignIn tries the address and the credentials with one small request for a table.
+// Whether that table can be read does not matter here.
+func (c *Client) SignIn(ctx context.Context, table string) error {
+	_, err := c.Page(ctx, Read{Table: table, Columns: []string{record.KeyColumn}}, Window{Limit: 1})
+	if Unreadable(err) {
+		return nil
+	}
+	return err
+}
+
 func parameters(read Read, window Window) url.Values {
 	values := url.Values{
 		"sysparm_limit":                      {strconv.Itoa(window.Limit)},

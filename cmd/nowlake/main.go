@@ -1,0 +1,103 @@
+// Command nowlake keeps an exact copy of ServiceNow tables in a lakehouse.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"nowlake/connector/config"
+	"nowlake/connector/render"
+)
+
+func main() {
+	// The first signal stops the work cleanly; a second has its usual effect.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	os.Exit(execute(ctx, os.Args[1:], &app{getenv: os.Getenv, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}))
+}
+
+// app is what every command has: the process's surroundings and the global flags.
+type app struct {
+	getenv         func(string) string
+	stdin          io.Reader
+	stdout, stderr io.Writer
+
+	root       *cobra.Command
+	configFile string
+	// started is set once the command line has been accepted.
+	started bool
+}
+
+// execute returns the exit status: 0 complete, 1 not, 2 wrong usage or settings.
+func execute(ctx context.Context, args []string, a *app) int {
+	root := a.commands()
+	root.SetArgs(args)
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(a.stderr, "nowlake:", render.Lines(err.Error()))
+	if !a.started {
+		fmt.Fprintf(a.stderr, "See `%s --help`.\n", command.CommandPath())
+		return 2
+	}
+	if _, invalid := errors.AsType[config.Error](err); invalid {
+		return 2
+	}
+	return 1
+}
+
+func (a *app) commands() *cobra.Command {
+	a.root = &cobra.Command{
+		Use:   "nowlake",
+		Short: "Keep an exact copy of ServiceNow tables in Databricks, DuckDB or Kafka",
+		Long: `nowlake keeps an exact copy of ServiceNow tables, and turns the CMDB into tables
+that say which application and team own each repository.
+
+Credentials come from SERVICENOW_URL, SERVICENOW_USERNAME and SERVICENOW_PASSWORD,
+or on Databricks from the secret scope. Exit status: 0 complete, 1 not, 2 wrong
+usage or settings.`,
+		Example: `  nowlake demo    # try it on a simulated instance
+  nowlake run     # copy your CMDB into nowlake.duckdb
+  nowlake sql 'SELECT * FROM silver.applications'`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
+			a.started = err == nil
+			return err
+		},
+	}
+	a.root.SetIn(a.stdin)
+	a.root.SetOut(a.stdout)
+	a.root.SetErr(a.stderr)
+	flags := a.root.PersistentFlags()
+	flags.StringVar(&a.configFile, "config", "", "settings `FILE` (default nowlake.yml, if it is there)")
+	flags.String("db", "", "DuckDB `FILE` (default nowlake.duckdb)")
+	flags.String("catalog", "", "write to this Databricks catalog, with --warehouse-id")
+	flags.String("warehouse-id", "", "`ID` of the Databricks SQL warehouse")
+	flags.String("secret-scope", "", "Databricks secret `SCOPE` (default mvp-connectors)")
+	a.root.MarkFlagsMutuallyExclusive("db", "catalog")
+	a.root.AddCommand(
+		a.runCommand(),
+		a.verifyCommand(),
+		a.sqlCommand(),
+		a.demoCommand(),
+		a.versionCommand(),
+	)
+	for _, command := range moreCommands {
+		a.root.AddCommand(command(a))
+	}
+	return a.root
+}
+
+// moreCommands are added by the init of their own files.
+var moreCommands []func(*app) *cobra.Command

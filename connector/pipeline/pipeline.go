@@ -1,0 +1,128 @@
+// Package pipeline is one run, from the instance to Silver. It joins extract and
+// lake, which never import each other. Run, in run.go, reads top to bottom.
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"nowlake/connector/cmdb"
+	"nowlake/connector/config"
+	"nowlake/connector/extract"
+	"nowlake/connector/lake"
+	"nowlake/connector/record"
+	"nowlake/connector/servicenow"
+)
+
+// Options are what a pipeline is made of.
+type Options struct {
+	Config *config.Config
+	Client *servicenow.Client
+	Engine lake.Engine
+	// MaskKey keys the hash of masked columns.
+	MaskKey []byte
+	// Progress, if set, hears how many of a table's rows a load has read. It is called concurrently.
+	Progress func(table string, read, total int)
+	// Limits replaces extract's, in tests.
+	Limits *extract.Limits
+	// ReadOnly takes no lock, for work that stores nothing.
+	ReadOnly bool
+}
+
+// Pipeline copies one source's tables to one destination, of which it is the only writer until Close.
+type Pipeline struct {
+	Options
+	Lake *lake.Lake
+	// Tables are the configured ones, with patterns spelt out.
+	Tables []*Table
+
+	mapping *cmdb.Mapping
+	// notes concern no one table.
+	notes []string
+
+	saving sync.Mutex
+	// modelShape is the model's as last built, and savedShape as the destination has it.
+	modelShape, savedShape string
+}
+
+// Open checks the settings and the credentials, and only then touches the destination.
+func Open(ctx context.Context, options Options) (_ *Pipeline, err error) {
+	p := &Pipeline{Options: options}
+	if p.Config.CMDB {
+		if p.mapping, err = cmdb.LoadMapping(p.Config.Mapping); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.prepareTables(ctx); err != nil {
+		return nil, err
+	}
+	open := lake.Lock
+	if p.ReadOnly {
+		open = lake.Open
+	}
+	if p.Lake, err = open(ctx, p.Engine, p.Config.Source); err != nil {
+		return nil, err
+	}
+	if zone := p.Config.ServiceNow.Zone; zone != time.UTC {
+		p.Lake.Zone = zone.String()
+	}
+	if err := p.readStates(ctx, p.Tables); err != nil {
+		return nil, errors.Join(err, p.Close(ctx))
+	}
+	return p, nil
+}
+
+// Close lets other runs write.
+func (p *Pipeline) Close(ctx context.Context) error { return p.Lake.Close(ctx) }
+
+// readStates takes up the tables from what the destination holds.
+func (p *Pipeline) readStates(ctx context.Context, tables []*Table) error {
+	saved, err := p.Lake.Load(ctx)
+	if err != nil {
+		return fmt.Errorf("read the state: %w", err)
+	}
+	states := map[string]*record.State{}
+	for _, table := range tables {
+		if states[table.As] = saved.States[table.As]; states[table.As] != nil {
+			continue
+		}
+		states[table.As] = &record.State{}
+		if foreign, err := p.Lake.Table(table.As, "").Foreign(ctx); err != nil {
+			return err
+		} else if foreign {
+			return fmt.Errorf("%s.%s was not made by a direct run, so it is probably a Lakeflow pipeline's, and a source has one mode. "+
+				"Use --mode lakeflow; or to switch, delete that pipeline, drop its tables and run again; or set another `source`", p.Lake.Bronze, table.As)
+		}
+	}
+	if err := p.Lake.Measure(ctx, states); err != nil {
+		return fmt.Errorf("read the state: %w", err)
+	}
+	p.saving.Lock()
+	defer p.saving.Unlock()
+	p.savedShape = saved.Notes[modelNote]
+	p.modelShape = cmp.Or(p.modelShape, p.savedShape)
+	for _, table := range tables {
+		table.saved = states[table.As]
+		table.state.Store(table.saved)
+	}
+	return nil
+}
+
+// whileLeased ends the context if the right to write is lost.
+func (p *Pipeline) whileLeased(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	if !p.ReadOnly {
+		go func() {
+			select {
+			case <-p.Lake.Lost():
+				cancel(lake.ErrLeaseLost)
+			case <-ctx.Done():
+			}
+		}()
+	}
+	return ctx, func() { cancel(nil) }
+}

@@ -1,0 +1,155 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
+
+	"nowlake/connector/config"
+	"nowlake/connector/extract"
+	"nowlake/connector/lake"
+	"nowlake/connector/record"
+	"nowlake/connector/servicenow"
+)
+
+// Request is what a user can ask of one run.
+type Request struct {
+	// Tables are those to sync; none means all.
+	Tables []string
+	// Full reads every row again.
+	Full bool
+	// AcceptLoss names the tables whose vanished rows or columns may go.
+	AcceptLoss []string
+	// AcceptNewURL takes the instance for the one that the copy was made from.
+	AcceptNewURL bool
+}
+
+// Summary is what a run did.
+type Summary struct {
+	Run     string         `json:"run_id"`
+	Source  string         `json:"source"`
+	Seconds float64        `json:"seconds"`
+	Tables  []*TableReport `json:"tables"`
+	// Model is nil if the CMDB tables were not built.
+	Model *ModelReport `json:"model,omitempty"`
+	Notes []string     `json:"notes,omitempty"`
+	// Error is why the run is not complete, if it is not.
+	Error string `json:"error,omitempty"`
+}
+
+// Run syncs the tables and builds the model. One failing table does not stop the
+// others, but makes Run return an error. The summary is nil only for a bad request.
+func (p *Pipeline) Run(ctx context.Context, request Request) (*Summary, error) {
+	run, err := p.newRun(request)
+	if err != nil {
+		return nil, err
+	}
+	ctx, stop := p.whileLeased(ctx)
+	defer stop()
+
+	// All changes come before any audit, in case requests are scarce.
+	stopSaving := p.keepSaving(ctx)
+	run.eachTable(ctx, (*Table).sync)
+	run.eachTable(ctx, (*Table).audit)
+	stopSaving()
+
+	return run.finish(ctx)
+}
+
+// run is one Run or Verify.
+type run struct {
+	*Pipeline
+	request    Request
+	id         string
+	began      time.Time
+	dictionary *servicenow.Dictionary
+	// chosen are the tables to work on, in the order of summary.Tables.
+	chosen, mayLose []*Table
+	summary         *Summary
+}
+
+func (p *Pipeline) newRun(request Request) (*run, error) {
+	r := &run{Pipeline: p, request: request, id: uuid.NewString(), began: time.Now(), dictionary: servicenow.NewDictionary(p.Client)}
+	var errTables, errLoss error
+	r.chosen, errTables = p.Select(request.Tables)
+	if slices.ContainsFunc(request.AcceptLoss, func(names string) bool { return len(config.SplitList(names)) > 0 }) {
+		r.mayLose, errLoss = p.Select(request.AcceptLoss)
+	}
+	r.summary = &Summary{Run: r.id, Source: p.Config.Source, Notes: slices.Clone(p.notes)}
+	for _, table := range r.chosen {
+		r.summary.Tables = append(r.summary.Tables, &TableReport{Entry: lake.Entry{Run: r.id, Table: table.As, StartedAt: r.began.UTC()}})
+	}
+	return r, errors.Join(errTables, errLoss)
+}
+
+func (r *run) requestFor(table *Table, state *record.State, store extract.Store) extract.Request {
+	request := extract.Request{
+		State: state, Store: store, Dictionary: r.dictionary,
+		Full: r.request.Full, AcceptLoss: slices.Contains(r.mayLose, table), AcceptNewURL: r.request.AcceptNewURL,
+	}
+	if r.Progress != nil {
+		request.Progress = func(read, total int) { r.Progress(table.As, read, total) }
+	}
+	return request
+}
+
+// eachTable works on enough tables at once to fill the connections while some wait for the lake.
+func (r *run) eachTable(ctx context.Context, work func(*Table, context.Context, *run, *TableReport)) {
+	var group errgroup.Group
+	group.SetLimit(max(8, 2*r.Client.Connections()))
+	for i, table := range r.chosen {
+		group.Go(func() error {
+			work(table, ctx, r, r.summary.Tables[i])
+			return nil
+		})
+	}
+	_ = group.Wait() // each table's fault is in its report
+}
+
+// finish builds the model and then writes what says that the work is done.
+func (r *run) finish(ctx context.Context) (*Summary, error) {
+	faults := []error{r.failedTables()}
+	if ctx.Err() == nil {
+		faults = append(faults, reason(ctx, r.buildModel(ctx)))
+	}
+	// A stopped run still saves what it finished, so that the next need not read it again.
+	closing, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(closingGrace, cancel) })()
+	err := r.save(closing)
+	if err == nil {
+		err = r.publish(closing)
+	}
+	if err = errors.Join(append(faults, err)...); err != nil {
+		r.summary.Error = err.Error()
+	}
+	r.summary.Seconds = time.Since(r.began).Seconds()
+	return r.summary, err
+}
+
+const closingGrace = 30 * time.Second
+
+// failedTables names each cause once, with the tables that it stopped.
+func (r *run) failedTables() error {
+	var causes []string
+	tables := map[string][]string{}
+	for _, report := range r.summary.Tables {
+		if report.Outcome == lake.Failed {
+			if tables[report.Message] == nil {
+				causes = append(causes, report.Message)
+			}
+			tables[report.Message] = append(tables[report.Message], report.Table)
+		}
+	}
+	var faults []error
+	for _, cause := range causes {
+		faults = append(faults, fmt.Errorf("%s: %s", strings.Join(tables[cause], ", "), cause))
+	}
+	return errors.Join(faults...)
+}

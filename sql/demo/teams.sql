@@ -1,0 +1,1 @@
+SELECT name, email FROM silver.teams ORDER BY name
