@@ -1,0 +1,219 @@
+package inspect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"nowlake/connector/cmdb"
+	"nowlake/connector/config"
+	"nowlake/connector/extract"
+	"nowlake/connector/lake"
+	"nowlake/connector/pipeline"
+	"nowlake/connector/record"
+	"nowlake/connector/servicenow"
+)
+
+// Setup is what a run would be made of.
+type Setup struct {
+	Config  *config.Config
+	Secrets *config.Secrets
+	// Engine is nil if it could not be opened.
+	Engine lake.Engine
+	// MaskKey finds the key of masked columns, if any is needed.
+	MaskKey func(context.Context) ([]byte, error)
+}
+
+// check is one preflight.
+type check struct {
+	*Report
+	Setup
+	mapping *cmdb.Mapping
+	// lake is nil if nothing is known to be stored.
+	lake   *lake.Lake
+	states map[string]*record.State
+
+	source     *extract.Source
+	dictionary *servicenow.Dictionary
+}
+
+// Check looks at all that a run depends on, going on past each fault as far as it can. It changes nothing.
+func (r *Report) Check(ctx context.Context, setup Setup) {
+	c := &check{Report: r, Setup: setup}
+	entries := c.checkSettings()
+	c.checkDestination(ctx)
+	if !c.signIn(ctx, entries) {
+		c.Unchecked("tables", "the account can sign in")
+		return
+	}
+	defer c.source.Client.Close()
+	c.checkDictionary(ctx)
+	if err := c.source.CheckDeleteLog(ctx); err != nil {
+		c.add(Warning, "delete log", "%s", err)
+	} else {
+		c.add(OK, "delete log", "readable")
+	}
+	tables := c.expand(ctx, entries)
+	found := c.inspectTables(ctx, tables)
+	if i := slices.IndexFunc(found, func(f extract.Inspection) bool { return f.Stamped != nil }); i >= 0 {
+		c.checkTime(ctx, *found[i].Stamped)
+	}
+	for i, table := range tables {
+		c.reportTable(ctx, table, found[i])
+	}
+	c.checkModel(tables, found)
+}
+
+// checkSettings returns the entries whose filters can be sent.
+func (c *check) checkSettings() (entries []config.Table) {
+	if c.Config.CMDB {
+		var err error
+		c.mapping, err = cmdb.LoadMapping(c.Config.Mapping)
+		c.Block("mapping", err)
+	}
+	if len(c.Config.Tables) == 0 && c.Ready {
+		c.Block("settings", config.Invalid(errors.New("there is nothing to copy: list `tables`, or leave `cmdb` on")))
+	}
+	for _, entry := range c.Config.Tables {
+		if _, err := extract.NewSource(nil, nil).Table(entry); c.Block("settings", err) {
+			entry.Query, entry.IncrementalQuery = "", ""
+		}
+		entries = append(entries, entry)
+	}
+	if !c.invalid {
+		c.add(OK, "settings", "%s", cmp.Or(c.Config.File, "the defaults, as there is no "+config.DefaultFile))
+	}
+	return entries
+}
+
+// signIn tries the credentials once.
+func (c *check) signIn(ctx context.Context, entries []config.Table) bool {
+	maskKey, err := c.MaskKey(ctx)
+	c.Block("mask key", err)
+	client, err := servicenow.Connect(ctx, c.Config.ServiceNow, c.Secrets)
+	if c.Block("sign-in", err) {
+		return false
+	}
+	first := "sys_db_object"
+	if len(entries) > 0 && !entries[0].IsPattern() {
+		first = entries[0].Name
+	}
+	if c.Block("sign-in", client.SignIn(ctx, first)) {
+		return false
+	}
+	c.add(OK, "sign-in", "%s, with auth %s", client.Host(), c.Config.ServiceNow.Auth)
+	c.source, c.dictionary = extract.NewSource(client, maskKey), servicenow.NewDictionary(client)
+	return true
+}
+
+func (c *check) checkDictionary(ctx context.Context) {
+	// An ACL may also leave the dictionary open but empty, so it is asked to describe itself.
+	columns, err := c.dictionary.Columns(ctx, "sys_db_object")
+	switch {
+	case err != nil && !errors.Is(err, servicenow.ErrNoDictionary):
+		c.Block("dictionary", err)
+	case len(columns) == 0:
+		c.add(Warning, "dictionary", "the account cannot read sys_db_object and sys_dictionary, so columns are stored as text; "+
+			"give it the role personalize_read_dictionary, or read ACLs on those two and sys_glide_object")
+	default:
+		c.add(OK, "dictionary", "readable")
+	}
+}
+
+// expand spells out the patterns, or leaves them out if it cannot.
+func (c *check) expand(ctx context.Context, entries []config.Table) []config.Table {
+	tables, unmatched, err := pipeline.Expand(ctx, c.dictionary, entries)
+	if c.Block("tables", err) {
+		tables = slices.DeleteFunc(entries, func(entry config.Table) bool { return entry.IsPattern() })
+	}
+	for _, pattern := range unmatched {
+		c.add(Warning, "tables", "the pattern %s matches no table; `nowlake tables` lists them", pattern)
+	}
+	c.Block("settings", pipeline.CheckNames(tables, c.Config.CMDB))
+	return tables
+}
+
+// inspectTables gives each table a connection of its own, so that no wait for one is timed.
+func (c *check) inspectTables(ctx context.Context, tables []config.Table) []extract.Inspection {
+	found := make([]extract.Inspection, len(tables))
+	var group errgroup.Group
+	group.SetLimit(c.source.Client.Connections())
+	for i, entry := range tables {
+		group.Go(func() error {
+			table, _ := c.source.Table(entry) // checkSettings left only filters that parse
+			found[i] = table.Inspect(ctx, c.state(entry), c.dictionary)
+			return nil
+		})
+	}
+	_ = group.Wait() // each table's faults are in its inspection
+	return found
+}
+
+func (c *check) state(table config.Table) *record.State {
+	return cmp.Or(c.states[table.As], &record.State{})
+}
+
+func (c *check) reportTable(ctx context.Context, table config.Table, found extract.Inspection) {
+	subject, loaded := "table "+table.As, c.state(table).Loaded()
+	for _, fault := range found.Faults {
+		if errors.Is(fault, extract.ErrUnreadable) && table.Optional && !loaded {
+			c.add(Warning, subject, "it will be skipped: %s", fault)
+		} else {
+			c.Block(subject, fault)
+		}
+	}
+	for _, note := range found.Notes {
+		c.add(Warning, subject, "%s", note)
+	}
+	if c.lake != nil && c.states[table.As] == nil {
+		if foreign, err := c.lake.Table(table.As, "").Foreign(ctx); !c.Block(subject, err) && foreign {
+			c.add(Warning, subject, "%s.%s was not made by a direct run, so only --mode lakeflow can use it", c.lake.Bronze, table.As)
+		}
+	}
+	if found.Columns == nil && len(found.Faults) > 0 {
+		return
+	}
+	size := TableSize{Table: table.As, Name: table.Name, Rows: found.Rows, Hidden: found.Hidden, Columns: len(found.Columns)}
+	if !loaded && len(found.Faults) == 0 {
+		size.FirstLoad = &Estimate{found.Rows - found.Hidden, found.Bytes, found.Busy.Seconds() / float64(c.source.Client.Connections())}
+		c.FirstLoad = cmp.Or(c.FirstLoad, &Estimate{})
+		c.FirstLoad.Rows += size.FirstLoad.Rows
+		c.FirstLoad.Bytes += size.FirstLoad.Bytes
+		c.FirstLoad.Seconds += size.FirstLoad.Seconds
+	}
+	c.Tables = append(c.Tables, size)
+}
+
+// checkModel holds the mapping against the columns that would be copied.
+func (c *check) checkModel(tables []config.Table, found []extract.Inspection) {
+	if c.mapping == nil {
+		return
+	}
+	copied := map[string]cmdb.Table{}
+	for i, table := range slices.Backward(tables) { // the model reads a table's first entry
+		if found[i].Columns != nil {
+			var names []string
+			for _, column := range found[i].Columns {
+				names = append(names, column.Name)
+			}
+			copied[table.Name] = cmdb.Table{As: table.As, Columns: names}
+		}
+	}
+	if required := c.mapping.Required(); !slices.ContainsFunc(tables, func(table config.Table) bool { return table.Name == required }) {
+		c.Block("CMDB model", fmt.Errorf("it needs %s, which is not copied; add it to `tables`", required))
+	} else if _, readable := copied[required]; !readable {
+		c.Unchecked("CMDB model", required+" can be read")
+		return
+	}
+	lacks := c.mapping.Lacks(copied)
+	for _, lack := range lacks {
+		c.add(Warning, "CMDB model", "%s; give the account read on it, or name another in mapping.yml", lack)
+	}
+	if len(lacks) == 0 {
+		c.add(OK, "CMDB model", "every mapped field is readable")
+	}
+}
