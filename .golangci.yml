@@ -40,38 +40,38 @@ linters:
           deny:
             - {pkg: github.com/duckdb, desc: only lake/duckdb may need cgo}
         leaves:
-          files: ["**/connector/record/**", "**/sql/*.go", "!$test"]
+          files: ["**/connector/record/**", "**/connector/suggest/**", "**/sql/*.go", "!$test"]
           deny:
-            - {pkg: nowlake/, desc: record and sql import nothing of ours}
+            - {pkg: nowlake/, desc: record, suggest and sql import nothing of ours}
         config:
           files: ["**/connector/config/**", "!$test"]
           list-mode: lax
-          allow: [nowlake/connector$, nowlake/connector/record]
+          allow: [nowlake/connector$, nowlake/connector/record, nowlake/connector/suggest]
           deny:
             - {pkg: nowlake/, desc: settings depend on nothing that they configure}
         servicenow:
           files: ["**/connector/servicenow/**", "!$test"]
           list-mode: lax
-          allow: [nowlake/connector/record, nowlake/connector/config, nowlake/connector/servicenow]
+          allow: [nowlake/connector/record, nowlake/connector/suggest, nowlake/connector/config, nowlake/connector/servicenow]
           deny:
             - {pkg: nowlake/, desc: servicenow is the API and nothing else}
         extract:
           files: ["**/connector/extract/**", "!$test"]
           list-mode: lax
-          allow: [nowlake/connector/record, nowlake/connector/config, nowlake/connector/servicenow]
+          allow: [nowlake/connector/record, nowlake/connector/suggest, nowlake/connector/config, nowlake/connector/servicenow]
           deny:
             - {pkg: nowlake/, desc: extract knows no SQL; pipeline joins it to lake}
             - {pkg: database/sql, desc: extract knows no SQL}
         lake:
           files: ["**/connector/lake/**", "!$test"]
           list-mode: lax
-          allow: [nowlake/connector/record, nowlake/connector/config, nowlake/connector/lake$, nowlake/sql]
+          allow: [nowlake/connector/record, nowlake/connector/suggest, nowlake/connector/config, nowlake/connector/lake$, nowlake/sql]
           deny:
             - {pkg: nowlake/, desc: lake knows no ServiceNow; pipeline joins it to extract}
         cmdb:
           files: ["**/connector/cmdb/**", "!$test"]
           list-mode: lax
-          allow: [nowlake/connector$, nowlake/connector/record, nowlake/connector/config, nowlake/connector/lake$, nowlake/sql]
+          allow: [nowlake/connector$, nowlake/connector/record, nowlake/connector/suggest, nowlake/connector/config, nowlake/connector/lake$, nowlake/sql]
           deny:
             - {pkg: nowlake/, desc: cmdb is built over lake alone}
         simulator:

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"path"
 	"testing"
 	"time"
@@ -71,4 +72,19 @@ func TestALockThatCannotPrepareTheVolumeIsReleased(t *testing.T) {
 	_, err := engine.Lock(t.Context(), schema)
 	require.ErrorContains(t, err, "CREATE VOLUME")
 	assert.Zero(t, lock(t, engine).Epoch())
+}
+
+func TestALongStatementIsAwaitedOrAbandoned(t *testing.T) {
+	t.Parallel() // it mostly waits
+	d := rig.Databricks(t)
+	engine := openWithTerm(t, d, time.Hour)
+	held := lock(t, engine)
+	const slow = "SELECT java_method('java.lang.Thread', 'sleep', 6000L)" // the first reply waits five seconds
+	require.NoError(t, engine.Exec(t.Context(), slow))
+
+	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+	defer cancel()
+	require.ErrorIs(t, engine.Exec(ctx, slow), context.DeadlineExceeded)
+	require.NoError(t, held.Release(t.Context()))
+	assert.EqualValues(t, 1, lock(t, engine).Epoch(), "the statement may still be running")
 }
