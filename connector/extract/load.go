@@ -121,8 +121,8 @@ func (p *pass) split(ctx context.Context, query servicenow.Query, spans []record
 	return scans, err
 }
 
-// cuts finds up to parts-1 keys that divide a query's rows evenly. Spans that
-// chain from key to key cover everything, even if a key is not where it was.
+// cuts finds up to parts-1 keys that divide a query's rows evenly. Rows may
+// move between the requests, so a key counts only if it surely follows the last.
 func (p *pass) cuts(ctx context.Context, query servicenow.Query, count, parts int) ([]string, error) {
 	found := make([]string, max(0, parts-1))
 	err := p.inParallel(ctx, len(found), func(ctx context.Context, i int) error {
@@ -135,7 +135,7 @@ func (p *pass) cuts(ctx context.Context, query servicenow.Query, count, parts in
 	})
 	var cuts []string
 	for _, key := range found {
-		if key != "" && (len(cuts) == 0 || key != cuts[len(cuts)-1] && !servicenow.Before(key, cuts[len(cuts)-1])) {
+		if key != "" && (len(cuts) == 0 || servicenow.Before(cuts[len(cuts)-1], key)) {
 			cuts = append(cuts, key)
 		}
 	}

@@ -31,9 +31,10 @@ func (p *pass) prepare(ctx context.Context) error {
 	}
 	// So many new rows are cheaper to load than to fetch by key.
 	flood := p.sample.Count-p.State.Hidden() > 2*p.State.Rows()+p.limits.SmallTable && p.incremental.IsEmpty()
+	// With no marker nothing says what changed behind an unfinished load, so it starts over too.
 	unmarked := p.State.Schema.Marker == ""
 	following := p.settings.Mode != config.ModeSnapshot
-	if p.Full || p.State.Load == nil && (!p.State.Loaded() || following && (flood || unmarked)) {
+	if p.Full || following && unmarked || p.State.Load == nil && (!p.State.Loaded() || following && flood) {
 		p.startLoad(nil)
 	}
 	switch {

@@ -166,8 +166,11 @@ func (p *pass) followDeleteLog(ctx context.Context) error {
 // wholesale reports whether so much has vanished unexplained that a lost grant is likelier than deletion.
 func (p *pass) wholesale() bool {
 	const fewest, share = 10, 4
-	return !p.AcceptLoss && p.unexplained >= fewest && p.unexplained*share > p.ledger.rowsAtStart
+	return !p.AcceptLoss && p.unexplained >= fewest && p.unexplained*share > p.held()
 }
+
+// held is the most rows that the copy has had in this pass, at its start or now.
+func (p *pass) held() int { return max(p.ledger.rowsAtStart, p.State.Rows()) }
 
 // looksClosed judges a table that serves no row at all. One or two rows may well
 // have been its last, unless the instance now counts more hidden ones than before.
@@ -201,5 +204,5 @@ func (p *pass) checkStillReadable(ctx context.Context) error {
 
 func (p *pass) lossError() error {
 	return fmt.Errorf("at least %d of %d rows have vanished with no sign of being deleted, so none was removed; the account has probably lost "+
-		"a role, a read ACL or a domain. Restore it, or let the rows go with --accept-loss %s", p.unexplained, p.ledger.rowsAtStart, p.settings.As)
+		"a role, a read ACL or a domain. Restore it, or let the rows go with --accept-loss %s", p.unexplained, p.held(), p.settings.As)
 }

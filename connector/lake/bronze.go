@@ -62,7 +62,7 @@ func (t *Table) Append(ctx context.Context, changes []record.Change, now time.Ti
 		return err
 	}
 	seq := t.lake.nextSeq(t.As, state.Bronze.Seq)
-	err := t.withStaged(ctx, func(w io.Writer) error { return writeBatch(w, changes, t.lake.Engine.Local()) }, func(staged string) error {
+	err := t.withStaged(ctx, func(w io.Writer) error { return t.writeBatch(w, changes) }, func(staged string) error {
 		return t.lake.Write(ctx, "lake/append", struct {
 			*Table
 			Staged, Now string
@@ -108,14 +108,18 @@ type stagedRow struct {
 	Reason   string `parquet:"reason,plain"`
 }
 
-func writeBatch(w io.Writer, changes []record.Change, local bool) error {
+func (t *Table) parquetOptions() []parquet.WriterOption {
 	options := []parquet.WriterOption{parquet.DataPageVersion(1), parquet.SkipPageBounds("payload"), parquet.MaxRowsPerRowGroup(4096)}
-	if !local {
+	if !t.lake.Engine.Local() {
 		options = append(options, parquet.Compression(&parquet.Snappy))
 	}
+	return options
+}
+
+func (t *Table) writeBatch(w io.Writer, changes []record.Change) error {
 	rows := make([]stagedRow, len(changes))
 	for i, c := range changes {
 		rows[i] = stagedRow{c.ID, c.Payload, c.Stamp, c.ModCount, c.Hash, string(c.Kind), string(c.Reason)}
 	}
-	return parquet.Write(w, rows, options...)
+	return parquet.Write(w, rows, t.parquetOptions()...)
 }

@@ -34,12 +34,18 @@ type Engine interface {
 	// staged. While another writer lives it fails with ErrLocked, naming it.
 	Lock(ctx context.Context, schema string) (Lease, error)
 
+	// Purge takes the bytes of deleted and replaced rows of these tables off the disk.
+	Purge(ctx context.Context, tables ...Name) error
+
 	// Local reports whether the engine runs inside this process, where a
 	// statement is cheap and compressing a staged file gains nothing.
 	Local() bool
 
 	Close() error
 }
+
+// Name is a table in a schema.
+type Name struct{ Schema, Table string }
 
 // Lease is the right to write one source.
 type Lease interface {

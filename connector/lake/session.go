@@ -56,7 +56,7 @@ func (s *Session) Row(ctx context.Context, statement string, data any, values ..
 
 // Columns lists a table's columns, in order, with the engine's names for their types.
 func (s *Session) Columns(ctx context.Context, schema, table string) ([]*sql.ColumnType, error) {
-	text, err := s.Render("lake/no_rows", map[string]string{"Schema": schema, "Table": table})
+	text, err := s.Render("lake/no_rows", Name{schema, table})
 	if err != nil {
 		return nil, err
 	}

@@ -92,11 +92,6 @@ func validUnicode(text []byte) bool {
 	return utf8.Valid(text)
 }
 
-// Reshape runs a stored payload through a shape.
-func Reshape(payload []byte, shape Shape) (Row, error) {
-	return NewParser(payload, NewBuilder(shape)).Row()
-}
-
 // Values decodes a payload into the text of each column.
 func Values(payload []byte) (map[string]string, error) {
 	parser := NewParser(payload, NewBuilder(Shape{}))

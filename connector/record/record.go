@@ -68,6 +68,8 @@ const (
 	Archived   Reason = "archived"    // it is in the table's archive
 	LeftFilter Reason = "left_filter" // it exists, but no longer matches the filter
 	Gone       Reason = "gone"        // deleted without a log, or hidden from the account
+
+	ErasedOnRequest Reason = "erased"
 )
 
 // Change is one row of Bronze. A removal has no payload, and its Stamp is when

@@ -5,13 +5,16 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"regexp"
 	"strings"
 )
+
+var hasScheme = regexp.MustCompile(`^[A-Za-z]+://`)
 
 // ParseAddress finds the instance in what a user gave: its name, its host, or any URL on it.
 func ParseAddress(address string, allowHTTP bool) (*url.URL, error) {
 	address = strings.Trim(address, " \t\r\n\"'")
-	if !strings.Contains(address, "://") {
+	if !hasScheme.MatchString(address) {
 		address = "https://" + address
 	}
 	// A pasted URL's path is of no use, and need not even parse.

@@ -165,7 +165,9 @@ func readRows(body []byte, builder *record.Builder) ([]record.Row, error) {
 		case err != nil:
 		case name.String() == "error":
 			return nil, cancelled("the instance cancelled the request: %s", failureText(body))
-		case name.String() == "result" && !found:
+		case name.String() == "result" && found:
+			err = record.ErrNotARow
+		case name.String() == "result":
 			found = true
 			rows, err = readResult(parser)
 		default:

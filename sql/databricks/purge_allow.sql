@@ -1,0 +1,1 @@
+ALTER TABLE {{table .Schema .Table}} SET TBLPROPERTIES ('delta.deletedFileRetentionDuration' = 'interval 0 hours')

@@ -1,0 +1,1 @@
+ALTER TABLE {{table .Schema .Table}} UNSET TBLPROPERTIES IF EXISTS ('delta.deletedFileRetentionDuration')

@@ -1,0 +1,1 @@
+VACUUM {{table .Schema .Table}}

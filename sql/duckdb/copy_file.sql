@@ -1,0 +1,4 @@
+CHECKPOINT nowlake;
+ATTACH {{literal .}} AS fresh;
+COPY FROM DATABASE nowlake TO fresh;
+CHECKPOINT fresh
