@@ -11,7 +11,7 @@ import (
 
 // AuditDue reports whether Audit has anything to do at a time on the instance's clock.
 func (t *Table) AuditDue(state *record.State, now time.Time) bool {
-	return t.settings.Mode != config.ModeSnapshot && (t.sweepDue(state, now) || len(t.rangesDue(state, now)) > 0)
+	return t.settings.Mode != config.ModeSnapshot && state.Rows() > 0 && (t.sweepDue(state, now) || len(t.rangesDue(state, now)) > 0)
 }
 
 // Audit follows a Sync with the checks that fall due by the clock: the sweep of

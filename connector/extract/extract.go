@@ -139,6 +139,8 @@ type pass struct {
 	stillServed map[string]bool
 
 	polling, filterChanged bool
+	// seesNothing says that the instance counts rows but serves none.
+	seesNothing bool
 	// unexplained counts the rows that vanished for no known reason.
 	unexplained int
 }
@@ -152,6 +154,11 @@ func (t *Table) pass(ctx context.Context, request Request, steps func(*pass, con
 		p.State.Ranges = []record.Range{{}}
 	}
 	p.ledger = newLedger(request, p.limits, &p.result)
+	lastPass := p.State.Watermark.Add(Overlap)
+	if !t.polled.since.IsZero() {
+		lastPass = t.polled.since.Add(pollOverlap)
+	}
+	p.ledger.lastCounted = p.client.Literal(lastPass)
 	err := steps(p, ctx)
 	if err == nil {
 		err = p.ledger.flush(ctx)

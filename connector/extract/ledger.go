@@ -29,6 +29,12 @@ type ledger struct {
 	oldest    time.Time
 
 	rowsAtStart, hiddenAtStart int
+	// moved says that a row has come or gone.
+	moved bool
+	// lastCounted is the stamp up to which a new row may have been counted as hidden before.
+	lastCounted string
+	// measured are the ranges whose hidden rows this pass has counted.
+	measured map[int]bool
 
 	// observe sees each batch first. A dry ledger then stores nothing.
 	observe func([]*entry) error
@@ -43,7 +49,7 @@ type entry struct {
 
 func newLedger(request Request, limits Limits, result *Result) *ledger {
 	return &ledger{
-		store: request.Store, state: request.State, limits: limits, result: result, pending: map[string]*entry{},
+		store: request.Store, state: request.State, limits: limits, result: result, pending: map[string]*entry{}, measured: map[int]bool{},
 		rowsAtStart: request.State.Rows(), hiddenAtStart: request.State.Hidden(),
 	}
 }
@@ -123,8 +129,11 @@ func (l *ledger) record(change record.Change, current *record.Version) bool {
 	if removed && current == nil || !removed && current != nil && *current == change.Version {
 		return false
 	}
+	l.moved = l.moved || removed || current == nil
 	if current != nil {
 		l.tally(*current, -1)
+	} else if change.Created <= l.lastCounted {
+		l.doubtHidden(change.ID)
 	}
 	if !removed {
 		l.tally(change.Version, +1)

@@ -42,7 +42,7 @@ func (p *pass) prepare(ctx context.Context) error {
 		p.State.SweptAt = time.Time{} // the count cannot show that the account sees nothing any more
 	case p.sample.Count == 0 && !p.query.IsEmpty():
 		p.note("the filter matched nothing; it compares raw values, not labels")
-	case len(p.sample.Rows) == 0 && p.sample.Count > 0:
+	case p.seesNothing:
 		p.note("the instance counts %d rows but serves none: the account needs a read ACL on them", p.sample.Count)
 	}
 	return nil
@@ -90,7 +90,7 @@ func (p *pass) takeSample(ctx context.Context) (err error) {
 		return nil
 	}
 	visible, err := p.firstVisible(ctx, p.filter)
-	if len(visible.Rows) == 0 {
+	if p.seesNothing = len(visible.Rows) == 0; p.seesNothing {
 		return err
 	}
 	page, err := p.client.Page(ctx, read.Where(byKey(visible.Rows[0].ID)), servicenow.Window{Limit: sampleRows})

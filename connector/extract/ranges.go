@@ -56,6 +56,17 @@ func (l *ledger) tally(version record.Version, sign int) {
 	r.Digest += uint64(sign) * version.Digest() // wraps around, so -1 takes it out again
 }
 
+// doubtHidden has the range of a newly seen row counted again: the row may be one
+// of those hidden there, and would then stand in the books twice.
+func (l *ledger) doubtHidden(id string) {
+	for i := range l.state.Ranges {
+		if r := &l.state.Ranges[i]; r.Hidden > 0 && !r.Unsure && !l.measured[i] {
+			span := l.span(i, i+1)
+			r.Unsure = !servicenow.Before(id, span.After) && (span.UpTo == "" || !servicenow.Before(span.UpTo, id))
+		}
+	}
+}
+
 // compared notes that every row has been read whole since a moment.
 func (l *ledger) compared(since time.Time) {
 	for i := range l.state.Ranges {
@@ -69,7 +80,8 @@ func (l *ledger) recountIfStale(ctx context.Context) error {
 		return nil
 	}
 	for i := range l.state.Ranges {
-		l.state.Ranges[i].Rows, l.state.Ranges[i].Digest = 0, 0
+		r := &l.state.Ranges[i]
+		r.Rows, r.Digest, r.Unsure = 0, 0, r.Unsure || r.Hidden > 0
 	}
 	err := l.store.Each(ctx, func(version record.Version) { l.tally(version, +1) })
 	l.state.Stale, l.state.Window, l.rowsAtStart = false, 0, l.state.Rows()
@@ -94,7 +106,8 @@ func (l *ledger) recutIfLopsided(ctx context.Context) error {
 	previous := ""
 	err := l.store.Each(ctx, func(version record.Version) {
 		key := strings.ToLower(version.ID)
-		if ranges[len(ranges)-1].Rows >= size && key != previous && servicenow.Quotable(previous) {
+		// Bounds that every collation orders alike make ranges that do not overlap on the instance.
+		if last := ranges[len(ranges)-1]; last.Rows >= size && key != previous && servicenow.Quotable(previous) && servicenow.Before(last.After, previous) {
 			ranges = append(ranges, record.Range{After: previous})
 		}
 		last := &ranges[len(ranges)-1]
@@ -108,6 +121,7 @@ func (l *ledger) recutIfLopsided(ctx context.Context) error {
 	}
 	comparedAt := state.ComparedAt()
 	state.Ranges = ranges
+	clear(l.measured)
 	l.compared(comparedAt)
 	return nil
 }

@@ -24,7 +24,8 @@ func (p *pass) reconcile(ctx context.Context) error {
 		return err
 	}
 	count := p.sample.Count
-	if count == p.expected() && len(p.young) == 0 {
+	// A row that this pass saw come or go may have done so after the count was taken, and balance it by chance.
+	if count == p.expected() && !p.ledger.moved && len(unsure) == 0 {
 		return nil
 	}
 	if count < p.expected() && !p.small() {
@@ -32,26 +33,35 @@ func (p *pass) reconcile(ctx context.Context) error {
 			return err
 		}
 	}
-	still, err := p.countIsStill(ctx)
-	if still && count != p.expected() {
-		if err = p.narrow(ctx, p.filter, nil); err == nil {
-			still, err = p.countIsStill(ctx)
+	// A row that arrives meanwhile would hide a removal, so only those that were there before are counted.
+	query, uncounted := p.filter, map[string]bool(nil)
+	if created := p.State.Schema.Column(record.CreatedColumn); created != nil && created.Served {
+		query, uncounted = query.And(record.CreatedColumn+"<"+p.youngSince()+"^OR"+record.CreatedColumn+"ISEMPTY"), p.young
+	}
+	err := p.narrow(ctx, query, uncounted)
+	if servicenow.CannotRange(err) {
+		err = p.narrow(ctx, p.filter, nil)
+	}
+	if err != nil {
+		return err
+	}
+	// That misses a new row with no stamp to be seen by, and a key that the instance sorts otherwise than the lake.
+	for _, search := range []func() error{
+		func() error { return p.narrow(ctx, p.filter, nil) },
+		func() error { return p.sweepAll(ctx) },
+	} {
+		if count == p.expected() {
+			return nil
+		}
+		// A count that has moved on says no more than that the table is in use.
+		if still, err := p.countIsStill(ctx); !still {
+			return err
+		}
+		if err := search(); err != nil {
+			return err
 		}
 	}
-	switch {
-	case err != nil:
-		return err
-	case still && count != p.expected():
-		return p.sweepAll(ctx) // the instance sorts some keys otherwise than the lake
-	case still:
-		return nil
-	}
-	// Rows keep arriving, and each would hide a removal. Count only those that were there before.
-	if created := p.State.Schema.Column(record.CreatedColumn); created != nil && created.Served {
-		old := record.CreatedColumn + "<" + p.youngSince() + "^OR" + record.CreatedColumn + "ISEMPTY"
-		return p.narrow(ctx, p.filter.And(old), p.young)
-	}
-	return p.narrow(ctx, p.filter, nil)
+	return nil
 }
 
 // expected is what the instance counts if the copy is exact.
@@ -64,10 +74,6 @@ func (p *pass) countIsStill(ctx context.Context) (bool, error) {
 
 // youngSince is the stamp from which a new row may or may not be in the pass's count.
 func (p *pass) youngSince() string { return p.client.Stamp(p.result.Began.Add(-time.Second)) }
-
-func (p *pass) isYoung(row record.Row) bool {
-	return row.Created != "" && row.Created >= p.youngSince()
-}
 
 func (p *pass) noteYoung(rows []record.Row) {
 	since := p.youngSince()

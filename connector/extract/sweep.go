@@ -93,6 +93,9 @@ func (p *pass) readKeys(ctx context.Context, ranges []int) ([][]record.Version, 
 		scans[i] = servicenow.Scan{Read: p.keys().Where(p.filter), Span: p.ledger.span(r, r+1)}
 		scans[i].Bulk = !p.small()
 	}
+	for _, r := range ranges {
+		p.ledger.measured[r] = true
+	}
 	served := make([][]record.Version, len(ranges))
 	tallies, err := p.scanAll(ctx, scans, func(i int, step servicenow.Step) error {
 		for _, row := range step.Rows {

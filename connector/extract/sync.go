@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"nowlake/connector/config"
+	"nowlake/connector/record"
 	"nowlake/connector/servicenow"
 )
 
@@ -30,6 +31,12 @@ func (p *pass) sync(ctx context.Context) error {
 }
 
 func (p *pass) syncByKey(ctx context.Context) error {
+	if p.State.Rows() == 0 && (p.sample.Count == 0 || p.seesNothing && !p.described()) {
+		// Rows that arrive from now on are the next run's, which will also have seen their columns.
+		p.State.Ranges, p.State.SweptAt = []record.Range{{Hidden: p.sample.Count, ComparedAt: p.result.Began}}, p.result.Began
+		p.startPolling()
+		return nil
+	}
 	since := p.State.Watermark
 	if load := p.State.Load; load != nil {
 		if len(load.Only) == 0 {

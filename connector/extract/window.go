@@ -35,7 +35,7 @@ func (p *pass) readWindow(ctx context.Context, last window, next *window) error 
 			if digest += row.Digest(); row.Stamp >= nextBound {
 				next.digest += row.Digest()
 			}
-			settled = settled && !p.unsettled(row.Version, bound) && !p.isYoung(row)
+			settled = settled && !p.unsettled(row.Version, bound)
 			rows = append(rows, record.Row{Version: row.Version, Created: row.Created})
 		}
 		if len(rows) < p.limits.KeysAtOnce {
@@ -65,28 +65,13 @@ func (p *pass) refresh(ctx context.Context, rows []record.Row, stale func(served
 	}
 	ids = ids[:0]
 	for i, row := range rows {
-		version, held := stored[row.ID]
-		if !held {
-			p.doubtHidden(row)
-		}
-		if !held || stale(row.Version, version) {
+		if version, held := stored[row.ID]; !held || stale(row.Version, version) {
 			ids = append(ids, row.ID)
 		} else {
 			p.noteYoung(rows[i : i+1])
 		}
 	}
 	return p.fetch(ctx, ids, stored)
-}
-
-// doubtHidden has a range swept if a row new to the copy may be one that was counted there as hidden.
-func (p *pass) doubtHidden(row record.Row) {
-	counted := p.State.Watermark.Add(Overlap)
-	if p.polling {
-		counted = p.polled.since.Add(pollOverlap)
-	}
-	if r := &p.State.Ranges[p.ledger.rangeOf(row.ID)]; r.Hidden > 0 && row.Created <= p.client.Literal(counted) {
-		r.Unsure = true
-	}
 }
 
 func (p *pass) differs(served, stored record.Version, bound string) bool {

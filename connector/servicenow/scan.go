@@ -131,8 +131,9 @@ func (w *walk) advance(page Page) Step {
 		page.Rows = slices.DeleteFunc(slices.Clone(served), func(row record.Row) bool { return w.past[row.ID] })
 	}
 	w.tally.Served += len(page.Rows)
-	// Only the count ends a scan. Where rows are missing, one more page shows that they are hidden, not cut off.
-	if counted && page.Count <= reach && (full || len(page.Rows) == 0) {
+	// Only the count, or the span's last key, ends a scan. Where rows are missing, one more page shows that they are hidden, not cut off.
+	atBound := key >= 0 && strings.EqualFold(served[key].ID, w.Span.UpTo)
+	if counted && page.Count <= reach && (full || len(page.Rows) == 0) || atBound {
 		return Step{Page: page, Last: true}
 	}
 

@@ -186,7 +186,7 @@ func (h *history) apply(what, id string, stamped bool, change func()) {
 	case stamped && !h.isHidden(id) && h.stamps != simulator.NoStamps:
 		delete(h.untilSweep, id)
 		delete(h.untilCompared, id)
-	case existed && after && h.untilCompared[id].IsZero():
+	case existed:
 		h.untilCompared[id] = now.Add(7 * day)
 	}
 }
@@ -288,7 +288,7 @@ func (h *history) run() {
 	h.tell("RUN full %t, flaky %t, busy %t, outage at %d, kill at %d", request.Full, flaky, busy, outageAt, killAt)
 	var mu sync.Mutex
 	requests, faults, over := 0, 0, false
-	h.sim.OnRequest(func(simulator.Request) *simulator.Fault {
+	h.sim.OnRequest(func(r simulator.Request) *simulator.Fault {
 		mu.Lock()
 		defer mu.Unlock()
 		if requests++; over {
@@ -297,6 +297,9 @@ func (h *history) run() {
 		if busy && h.rand.IntN(6) == 0 && len(h.meanwhile) < 6 {
 			h.sim.Advance(pick(h.rand, 0, time.Second))
 			h.change()
+		}
+		if testing.Verbose() {
+			h.tell("  %s %s offset %d %v", r.Table, r.Query, r.Offset, r.Fields)
 		}
 		if outageAt >= 0 && requests > outageAt {
 			return simulator.Status(503)
