@@ -97,7 +97,7 @@ func printReport(w io.Writer, report *inspect.Report) error {
 	}
 	fmt.Fprintln(w)
 	if load := report.FirstLoad; load != nil {
-		fmt.Fprintf(w, "The first load reads %s: about %s.\n", count(load.Rows, "row"), describeLoad(load))
+		fmt.Fprintf(w, "The first load reads %s: about %s, plus the destination's time.\n", count(load.Rows, "row"), describeLoad(load))
 	}
 	verdict := "Ready to run"
 	if !report.Ready {

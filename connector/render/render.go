@@ -1,4 +1,4 @@
-// Package render prints rows as a table, JSON or CSV, so that text stays text
+// Package render prints rows as a table, JSON, CSV or Parquet, so that text stays text
 // in a terminal and in a spreadsheet.
 package render
 
@@ -21,9 +21,12 @@ const (
 	JSON      = "json"
 	JSONLines = "jsonl"
 	CSV       = "csv"
+	Parquet   = "parquet"
 )
 
-// Rows takes rows one at a time. Only a table holds them all until Close.
+const bufferBytes = 64 << 10
+
+// Rows takes rows one at a time. None holds more than a block of them.
 type Rows interface {
 	// Add takes a value for each column: nil, a string, a bool, a number, a Number, a time.Time, or a slice or map of those.
 	Add(values ...any) error
@@ -34,11 +37,13 @@ type Rows interface {
 func NewRows(w io.Writer, format string, columns ...string) Rows {
 	switch format {
 	case JSON, JSONLines:
-		return &jsonRows{out: bufio.NewWriter(w), keys: jsonKeys(columns), array: format == JSON}
+		return &jsonRows{out: bufio.NewWriterSize(w, bufferBytes), keys: jsonKeys(columns), array: format == JSON}
 	case CSV:
-		rows := csvRows{csv.NewWriter(w)}
+		rows := csvRows{csv.NewWriter(bufio.NewWriterSize(w, bufferBytes))}
 		_ = rows.Add(anys(columns)...) // the writer keeps its error for Close
 		return rows
+	case Parquet:
+		return newParquetRows(w, columns)
 	}
 	return &tableRows{out: w, columns: columns, numeric: make([]bool, len(columns))}
 }
@@ -51,6 +56,9 @@ func anys(texts []string) []any {
 	return values
 }
 
+// blockCells is the most cells that are aligned together. A longer table goes on under its heading again.
+const blockCells = 100_000
+
 type tableRows struct {
 	out     io.Writer
 	columns []string
@@ -59,6 +67,13 @@ type tableRows struct {
 }
 
 func (t *tableRows) Add(values ...any) error {
+	if len(t.rows)*len(t.columns) >= blockCells {
+		if err := t.Close(); err != nil {
+			return err
+		}
+		fmt.Fprintln(t.out)
+		t.rows = t.rows[:0]
+	}
 	row := make(table.Row, len(values))
 	for i, value := range values {
 		row[i], t.numeric[i] = Line(Text(value)), t.numeric[i] || isNumber(value)
@@ -112,39 +127,47 @@ type jsonRows struct {
 	keys  [][]byte
 	array bool
 	count int
+	line  []byte
+}
+
+// distinct numbers a name that comes again, as most readers would keep only one of two alike.
+func distinct(columns []string) (names []string) {
+	for i, name := range columns {
+		for slices.Contains(names, name) {
+			name = fmt.Sprintf("%s_%d", name, i+1)
+		}
+		names = append(names, name)
+	}
+	return names
 }
 
 func jsonKeys(columns []string) [][]byte {
 	keys := make([][]byte, len(columns))
-	for i, name := range columns {
-		if slices.Index(columns, name) != i {
-			name = fmt.Sprintf("%s_%d", name, i+1) // most readers would keep only one of two alike
-		}
+	for i, name := range distinct(columns) {
 		keys[i], _ = marshal(name) // a string cannot fail
 	}
 	return keys
 }
 
-func (j *jsonRows) Add(values ...any) error {
-	line := []byte("{")
-	for i, value := range values {
-		encoded, err := marshal(value)
-		if err != nil {
-			return fmt.Errorf("column %s: %w", j.keys[i], err)
-		}
-		if i > 0 {
-			line = append(line, ',')
-		}
-		line = append(append(append(line, j.keys[i]...), ':'), encoded...)
-	}
-	before, after := "", "}\n"
+func (j *jsonRows) Add(values ...any) (err error) {
+	before, after := "{", "}\n"
 	if j.array {
-		if before, after = ",\n", "}"; j.count == 0 {
-			before = "[\n"
+		if before, after = ",\n{", "}"; j.count == 0 {
+			before = "[\n{"
+		}
+	}
+	j.line = append(j.line[:0], before...)
+	for i, value := range values {
+		if i > 0 {
+			j.line = append(j.line, ',')
+		}
+		if j.line, err = appendJSON(append(append(j.line, j.keys[i]...), ':'), value); err != nil {
+			return fmt.Errorf("column %s: %w", j.keys[i], err)
 		}
 	}
 	j.count++
-	_, err := j.out.WriteString(before + string(line) + after)
+	j.line = append(j.line, after...)
+	_, err = j.out.Write(j.line)
 	return err
 }
 

@@ -57,6 +57,9 @@ func Line(text string) string { return spellOut(text, "") }
 func Lines(text string) string { return spellOut(strings.ReplaceAll(text, "\r\n", "\n"), "\n\t") }
 
 func spellOut(text, keep string) string {
+	if isPrintableASCII(text) {
+		return text
+	}
 	var clean strings.Builder
 	for _, r := range text {
 		if isControl(r) && !strings.ContainsRune(keep, r) {
@@ -66,6 +69,16 @@ func spellOut(text, keep string) string {
 		}
 	}
 	return clean.String()
+}
+
+// isPrintableASCII spares most text a closer look.
+func isPrintableASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 // isControl includes the marks that make text read backwards.
@@ -101,6 +114,18 @@ func marshal(value any, options ...json.Options) ([]byte, error) {
 		}
 	}
 	return escaped, err
+}
+
+// appendJSON is marshal with a short way for the usual values.
+func appendJSON(line []byte, value any) ([]byte, error) {
+	if text, ok := value.(string); ok && isPrintableASCII(text) {
+		return jsontext.AppendQuote(line, text)
+	}
+	if value == nil {
+		return append(line, "null"...), nil
+	}
+	encoded, err := marshal(value)
+	return append(line, encoded...), err
 }
 
 // Document prints one value as indented JSON.
