@@ -11,12 +11,27 @@ servicenow:
   retry_wait: 500ms
   timezone: UTC
 
+watch:
+  interval: 10s
+  sync_every: 1m
+  stale_after: 5m
+
+# Nothing is published unless there are brokers.
+kafka:
+  sasl: none
+  timeout: 30s
+
+callback:
+  retry_for: 1m
+
 # What every table starts from.
 table_defaults:
   mode: sync
   page_size: 1000
   sweep_every: 1d
   compare_every: 7d
+  kafka:
+    publish: true
 
 # Copied unless cmdb is false.
 tables:

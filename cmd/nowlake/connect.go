@@ -6,7 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"nowlake/connector/callback"
 	"nowlake/connector/config"
+	"nowlake/connector/kafka"
 	"nowlake/connector/lake"
 	"nowlake/connector/lake/databricks"
 	"nowlake/connector/lake/duckdb"
@@ -14,9 +19,26 @@ import (
 	"nowlake/connector/servicenow"
 )
 
-// settings reads the settings, with the global flags laid over them.
+const settingAnnotation = "setting"
+
+// flagsSet makes each of a command's flags set the key of the same name in a section of the settings.
+func flagsSet(command *cobra.Command, section string, names ...string) {
+	for _, name := range names {
+		key := section + "." + strings.ReplaceAll(name, "-", "_")
+		_ = command.Flags().SetAnnotation(name, settingAnnotation, []string{key}) // the caller has just added the flag
+	}
+}
+
+// settings reads the settings, with the flags laid over them.
 func (a *app) settings() (*config.Config, error) {
 	flags := map[string]any{}
+	for _, command := range a.root.Commands() {
+		command.Flags().Visit(func(flag *pflag.Flag) {
+			for _, key := range flag.Annotations[settingAnnotation] {
+				flags[key] = flag.Value.String()
+			}
+		})
+	}
 	for _, name := range []string{"db", "catalog", "warehouse-id", "secret-scope"} {
 		if value := a.root.PersistentFlags().Lookup(name).Value.String(); value != "" {
 			flags[strings.ReplaceAll(name, "-", "_")] = value
@@ -57,37 +79,81 @@ func (a *app) withDestination(ctx context.Context, work func(destination) error)
 
 // withInstance adds a client, which has sent nothing yet.
 func (a *app) withInstance(ctx context.Context, work func(destination, *servicenow.Client) error) error {
-	return a.withDestination(ctx, func(d destination) error {
-		client, err := servicenow.Connect(ctx, d.config.ServiceNow, d.secrets)
+	return a.withDestination(ctx, func(d destination) error { return d.withClient(ctx, work) })
+}
+
+func (d destination) withClient(ctx context.Context, work func(destination, *servicenow.Client) error) error {
+	client, err := servicenow.Connect(ctx, d.config.ServiceNow, d.secrets)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	return work(d, client)
+}
+
+// withPipeline joins the two. Unless it is read-only, it holds the destination's lock
+// while work runs, publishes to Kafka, and tells the callbacks how it all ended.
+func (a *app) withPipeline(ctx context.Context, readOnly bool, work func(*pipeline.Pipeline, *progress) error) error {
+	open := func(d destination, client *servicenow.Client, finished func(*pipeline.Summary)) error {
+		shown := newProgress(a.stderr)
+		defer shown.close()
+		options, err := d.pipelineOptions(ctx, client, readOnly)
 		if err != nil {
 			return err
 		}
-		defer client.Close()
-		return work(d, client)
-	})
-}
-
-// withPipeline joins the two. Unless it is read-only, it holds the destination's lock while work runs.
-func (a *app) withPipeline(ctx context.Context, readOnly bool, work func(*pipeline.Pipeline, *progress) error) error {
-	return a.withInstance(ctx, func(d destination, client *servicenow.Client) (err error) {
-		shown := newProgress(a.stderr)
-		defer shown.close()
-		options := pipeline.Options{Config: d.config, Client: client, Engine: d.engine, Progress: shown.update, ReadOnly: readOnly}
-		if options.MaskKey, err = d.maskKey(ctx); err != nil {
-			return err
-		}
+		options.Progress, options.Finished = shown.update, finished
 		p, err := pipeline.Open(ctx, options)
 		if err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, p.Close(ctx)) }()
-		return work(p, shown)
+		return errors.Join(work(p, shown), p.Close(ctx))
+	}
+	if readOnly {
+		return a.withInstance(ctx, func(d destination, client *servicenow.Client) error { return open(d, client, nil) })
+	}
+	return a.withCallbacks(ctx, callback.Run, func(d destination, client *servicenow.Client, callbacks *callback.Sender) error {
+		return open(d, client, callbacks.Keep)
 	})
+}
+
+// withCallbacks is withInstance for work whose end the callbacks hear of, however early it fails.
+// They hear once the destination is closed, so that a receiver can use it at once.
+func (a *app) withCallbacks(ctx context.Context, command callback.Command, work func(destination, *servicenow.Client, *callback.Sender) error) error {
+	var callbacks *callback.Sender
+	err := a.withDestination(ctx, func(d destination) (err error) {
+		if callbacks, err = callback.New(ctx, d.config, d.secrets); err != nil {
+			return err
+		}
+		return d.withClient(ctx, func(d destination, client *servicenow.Client) error { return work(d, client, callbacks) })
+	})
+	if callbacks == nil {
+		// The destination or its secret scope failed, but the environment may hold the key.
+		settings, errSettings := a.settings()
+		if errSettings != nil {
+			return err
+		}
+		secrets, _ := config.NewSecrets(ctx, settings, a.getenv, nil) // only a scope can fail
+		if callbacks, _ = callback.New(ctx, settings, secrets); callbacks == nil {
+			return err
+		}
+	}
+	return errors.Join(err, callbacks.Finish(ctx, command, err))
+}
+
+func (d destination) pipelineOptions(ctx context.Context, client *servicenow.Client, readOnly bool) (options pipeline.Options, err error) {
+	options = pipeline.Options{Config: d.config, Client: client, Engine: d.engine, ReadOnly: readOnly}
+	if len(d.config.Kafka.Brokers) > 0 && !readOnly {
+		if options.Kafka, err = kafka.NewCluster(ctx, d.config.Kafka, d.secrets); err != nil {
+			return options, err
+		}
+	}
+	options.MaskKey, err = d.maskKey(ctx)
+	return options, err
 }
 
 // maskKey is needed only if a table masks a column.
 func (d destination) maskKey(ctx context.Context) ([]byte, error) {
-	if !slices.ContainsFunc(d.config.Tables, func(table config.Table) bool { return len(table.Mask) > 0 }) {
+	if !slices.ContainsFunc(d.config.Tables, func(table config.Table) bool { return len(table.Mask)+len(table.Kafka.Mask) > 0 }) {
 		return nil, nil
 	}
 	secrets, err := d.secrets.Require(ctx, "MASK_KEY")

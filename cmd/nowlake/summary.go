@@ -24,13 +24,13 @@ func printSummary(w io.Writer, format string, summary *pipeline.Summary) error {
 	}
 	rows := render.NewRows(w, render.Table, "table", "rows", "new", "changed", "removed", "hidden", "requests", "outcome")
 	var notes []string
-	auditRows, auditRequests := 0, 0
+	auditRows, auditRequests, published := 0, 0, 0
 	for _, t := range summary.Tables {
 		if err := rows.Add(t.Table, t.Live, t.Inserted, t.Updated, t.Removed, t.Hidden, t.Requests, t.Outcome); err != nil {
 			return err
 		}
 		notes = append(notes, tableNotes(t)...)
-		auditRows, auditRequests = auditRows+t.AuditRows, auditRequests+t.AuditRequests
+		auditRows, auditRequests, published = auditRows+t.AuditRows, auditRequests+t.AuditRequests, published+t.Published
 	}
 	if err := rows.Close(); err != nil {
 		return err
@@ -42,6 +42,9 @@ func printSummary(w io.Writer, format string, summary *pipeline.Summary) error {
 			fmt.Fprintf(w, "; %d unlinked (see silver_%s.unlinked)", model.Unlinked, summary.Source)
 		}
 		fmt.Fprintln(w, ".")
+	}
+	if published > 0 {
+		fmt.Fprintf(w, "Kafka: %s published.\n", count(published, "record"))
 	}
 	if auditRequests > 0 {
 		fmt.Fprintf(w, "Audits that were due took %s more, and read %s whole.\n", count(auditRequests, "request"), count(auditRows, "row"))

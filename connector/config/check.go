@@ -53,6 +53,7 @@ func (c *Config) check() error {
 		f.add("Databricks needs both a catalog and a warehouse: give --catalog and --warehouse-id, or neither for a local file")
 	}
 	c.ServiceNow.check(&f)
+	c.checkStreams(&f)
 	stored := map[string]string{}
 	for i := range c.Tables {
 		table := &c.Tables[i]
@@ -101,10 +102,9 @@ func (t *Table) check(f *faults) {
 	if t.Marker != "" && !plainName.MatchString(t.Marker) {
 		f.add("%smarker is %q, which is no column's name", key, t.Marker)
 	}
+	t.checkStreams(f, key)
 	for _, list := range []*[]string{&t.Columns, &t.Exclude, &t.Mask} {
-		*list = SplitList(strings.ToLower(strings.Join(*list, ",")))
-		slices.Sort(*list)
-		*list = slices.Compact(*list)
+		*list = columnList(*list)
 		for _, column := range *list {
 			if !columnName.MatchString(column) {
 				f.add("%s%q is no column's name; `nowlake tables %s` lists them", key, column, t.Name)
@@ -114,6 +114,13 @@ func (t *Table) check(f *faults) {
 			}
 		}
 	}
+}
+
+// columnList gives the same list however its names were written.
+func columnList(names []string) []string {
+	names = SplitList(strings.ToLower(strings.Join(names, ",")))
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // IsTableName reports whether a name is one that a table can have, here and in the lake.

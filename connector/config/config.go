@@ -17,6 +17,10 @@ type Config struct {
 	Mapping     string `koanf:"mapping" doc:"A file laid over the default mapping. Default: mapping.yml beside the settings, if it is there."`
 
 	ServiceNow ServiceNow `koanf:"servicenow"`
+	Watch      Watch      `koanf:"watch"`
+	Kafka      Kafka      `koanf:"kafka"`
+	Push       Push       `koanf:"push"`
+	Callback   Callback   `koanf:"callback"`
 
 	// TableDefaults is already laid under each of Tables.
 	TableDefaults Table   `koanf:"table_defaults" doc:"Any setting of a table, for every table that does not set it."`
@@ -70,6 +74,9 @@ type Table struct {
 	SweepEvery       time.Duration `koanf:"sweep_every" doc:"How often every key of a table of over 10,000 rows is compared."`
 	CompareEvery     time.Duration `koanf:"compare_every" doc:"The time within which the content of every row is compared."`
 	Optional         bool          `koanf:"optional" doc:"Skip the table, and say so, if the account has never been able to read it."`
+	Interval         time.Duration `koanf:"interval" doc:"How often watch polls this table, 1s or more. Default: watch.interval."`
+	CallbackURL      string        `koanf:"callback_url" doc:"Where to POST a summary of this table alone, besides callback.url."`
+	Kafka            Topic         `koanf:"kafka"`
 }
 
 // Databricks reports whether the destination is a catalog, not a local file.

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,52 +25,61 @@ type ModelReport struct {
 }
 
 // buildModel builds the CMDB tables, but never from a table that is half loaded or has just failed.
-func (r *run) buildModel(ctx context.Context) error {
-	if r.mapping == nil {
-		return nil
+func (p *Pipeline) buildModel(ctx context.Context) (*ModelReport, []string, error) {
+	if p.mapping == nil {
+		return nil, nil, nil
 	}
-	tables, waiting := r.modelTables()
-	if _, ok := tables[r.mapping.Required()]; !ok && waiting == "" {
-		waiting = r.mapping.Required()
+	shape := p.shape()
+	tables, waiting := p.modelTables(shape)
+	if _, ok := tables[p.mapping.Required()]; !ok && waiting == "" {
+		waiting = p.mapping.Required()
 	}
 	if waiting != "" {
-		r.summary.Notes = append(r.summary.Notes, fmt.Sprintf("the CMDB tables were left as they were, since %s is not fully copied", waiting))
-		return nil
+		return nil, []string{fmt.Sprintf("the CMDB tables were left as they were, since %s is not fully copied", waiting)}, nil
 	}
-	now := time.Now()
-	if i := slices.IndexFunc(r.summary.Tables, func(report *TableReport) bool { return !report.began.IsZero() }); i >= 0 {
-		now = r.summary.Tables[i].began
+	model, notes, err := BuildModel(ctx, p.Lake, p.mapping, tables, p.instanceTime(), &shape)
+	p.saving.Lock()
+	defer p.saving.Unlock()
+	p.modelShape = shape
+	return model, notes, err
+}
+
+func (p *Pipeline) shape() string {
+	p.saving.Lock()
+	defer p.saving.Unlock()
+	return p.modelShape
+}
+
+// instanceTime is the instance's clock when it was last asked for changes.
+func (p *Pipeline) instanceTime() (latest time.Time) {
+	for _, table := range p.Tables {
+		if began := table.ending().began; began.After(latest) {
+			latest = began
+		}
 	}
-	r.saving.Lock()
-	defer r.saving.Unlock()
-	model, notes, err := BuildModel(ctx, r.Lake, r.mapping, tables, now, &r.modelShape)
-	r.summary.Model, r.summary.Notes = model, append(r.summary.Notes, notes...)
-	return err
+	return cmp.Or(latest, time.Now())
 }
 
 // modelTables returns the model's typed tables, or the name of one that it must wait for.
-func (r *run) modelTables() (tables map[string]cmdb.Table, waiting string) {
+func (p *Pipeline) modelTables(shape string) (tables map[string]cmdb.Table, waiting string) {
 	tables = map[string]cmdb.Table{}
-	for _, name := range r.mapping.Tables() {
-		i := slices.IndexFunc(r.Tables, func(table *Table) bool { return table.Name == name })
+	for _, name := range p.mapping.Tables() {
+		i := slices.IndexFunc(p.Tables, func(table *Table) bool { return table.Name == name })
 		if i < 0 {
 			continue
 		}
-		table, outcome := r.Tables[i], lake.Outcome("")
-		if j := slices.Index(r.chosen, table); j >= 0 {
-			outcome = r.summary.Tables[j].Outcome
-		}
+		table, outcome := p.Tables[i], p.Tables[i].ending().outcome
 		state := table.State()
 		switch {
 		case outcome == lake.Failed:
 			return nil, table.As
-		case state.Loaded() && state.Silver.Shape != "" && r.Lake.Has(r.Lake.Silver, table.As):
+		case state.Loaded() && state.Silver.Shape != "" && p.Lake.Has(p.Lake.Silver, table.As):
 			var columns []string
 			for _, column := range table.extractor.Columns(state) {
 				columns = append(columns, column.Name)
 			}
 			tables[name] = cmdb.Table{As: table.As, Columns: columns}
-		case outcome != lake.Skipped && (!table.Optional || state.Table != "" || r.modelShape == ""):
+		case outcome != lake.Skipped && (!table.Optional || state.Table != "" || shape == ""):
 			// Left out of this run. Only one that earlier models also did without is not waited for.
 			return nil, table.As
 		}

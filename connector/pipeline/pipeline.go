@@ -13,6 +13,7 @@ import (
 	"nowlake/connector/cmdb"
 	"nowlake/connector/config"
 	"nowlake/connector/extract"
+	"nowlake/connector/kafka"
 	"nowlake/connector/lake"
 	"nowlake/connector/record"
 	"nowlake/connector/servicenow"
@@ -29,6 +30,10 @@ type Options struct {
 	Progress func(table string, read, total int)
 	// Limits replaces extract's, in tests.
 	Limits *extract.Limits
+	// Kafka, if set, is where Bronze's changes are published.
+	Kafka *kafka.Cluster
+	// Finished, if set, hears the summary of each run or repair.
+	Finished func(*Summary)
 	// ReadOnly takes no lock, for work that stores nothing.
 	ReadOnly bool
 }
@@ -40,10 +45,12 @@ type Pipeline struct {
 	// Tables are the configured ones, with patterns spelt out.
 	Tables []*Table
 
-	mapping *cmdb.Mapping
+	mapping   *cmdb.Mapping
+	publisher *kafka.Publisher
 	// notes concern no one table.
 	notes []string
 
+	// saving guards the shapes and each table's saved, and is held while they are written.
 	saving sync.Mutex
 	// modelShape is the model's as last built, and savedShape as the destination has it.
 	modelShape, savedShape string
@@ -70,6 +77,7 @@ func Open(ctx context.Context, options Options) (_ *Pipeline, err error) {
 	if zone := p.Config.ServiceNow.Zone; zone != time.UTC {
 		p.Lake.Zone = zone.String()
 	}
+	p.prepareTopics()
 	if err := p.readStates(ctx, p.Tables); err != nil {
 		return nil, errors.Join(err, p.Close(ctx))
 	}
@@ -77,7 +85,12 @@ func Open(ctx context.Context, options Options) (_ *Pipeline, err error) {
 }
 
 // Close lets other runs write.
-func (p *Pipeline) Close(ctx context.Context) error { return p.Lake.Close(ctx) }
+func (p *Pipeline) Close(ctx context.Context) error {
+	if p.publisher != nil {
+		p.publisher.Close()
+	}
+	return p.Lake.Close(ctx)
+}
 
 // readStates takes up the tables from what the destination holds.
 func (p *Pipeline) readStates(ctx context.Context, tables []*Table) error {
@@ -108,6 +121,8 @@ func (p *Pipeline) readStates(ctx context.Context, tables []*Table) error {
 	for _, table := range tables {
 		table.saved = states[table.As]
 		table.state.Store(table.saved)
+		table.readings++
+		table.announce(table.saved, table.saved.Loaded() && table.saved.Load == nil && !table.saved.Stale)
 	}
 	return nil
 }

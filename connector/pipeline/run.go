@@ -83,9 +83,13 @@ func (p *Pipeline) newRun(request Request) (*run, error) {
 	}
 	r.summary = &Summary{Run: r.id, Source: p.Config.Source, Notes: slices.Clone(p.notes)}
 	for _, table := range r.chosen {
-		r.summary.Tables = append(r.summary.Tables, &TableReport{Entry: lake.Entry{Run: r.id, Table: table.As, StartedAt: r.began.UTC()}})
+		r.summary.Tables = append(r.summary.Tables, r.newReport(table, r.began))
 	}
 	return r, errors.Join(errTables, errLoss)
+}
+
+func (r *run) newReport(table *Table, began time.Time) *TableReport {
+	return &TableReport{Entry: lake.Entry{Run: r.id, Table: table.As, StartedAt: began.UTC()}}
 }
 
 func (r *run) requestFor(table *Table, state *record.State, store extract.Store) extract.Request {
@@ -112,24 +116,31 @@ func (r *run) eachTable(ctx context.Context, work func(*Table, context.Context, 
 	_ = group.Wait() // each table's fault is in its report
 }
 
-// finish builds the model and then writes what says that the work is done.
+// finish builds the model, publishes, and writes what says that the work is done.
 func (r *run) finish(ctx context.Context) (*Summary, error) {
-	faults := []error{r.failedTables()}
+	var errModel error
 	if ctx.Err() == nil {
-		faults = append(faults, reason(ctx, r.buildModel(ctx)))
+		var notes []string
+		r.summary.Model, notes, errModel = r.buildModel(ctx)
+		r.summary.Notes, errModel = append(r.summary.Notes, notes...), reason(ctx, errModel)
 	}
 	// A stopped run still saves what it finished, so that the next need not read it again.
 	closing, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(closingGrace, cancel) })()
 	err := r.save(closing)
+	// Kafka comes after Silver and the state, so that its outage holds up neither.
+	r.publishAll(ctx)
 	if err == nil {
-		err = r.publish(closing)
+		err = r.logAll(closing)
 	}
-	if err = errors.Join(append(faults, err)...); err != nil {
+	if err = errors.Join(r.failedTables(), errModel, err); err != nil {
 		r.summary.Error = err.Error()
 	}
 	r.summary.Seconds = time.Since(r.began).Seconds()
+	if r.Finished != nil {
+		r.Finished(r.summary)
+	}
 	return r.summary, err
 }
 

@@ -67,13 +67,26 @@ func (p *Pipeline) save(ctx context.Context) error {
 	return nil
 }
 
-// publish tells others of the run: the platform's watermarks, and the run log.
-func (r *run) publish(ctx context.Context) error {
-	states := map[string]*record.State{}
+// supersede keeps save from putting the last step's state over one that the step in hand is about to write.
+func (t *Table) supersede() {
+	t.pipeline.saving.Lock()
+	defer t.pipeline.saving.Unlock()
+	t.saved = t.State()
+}
+
+func (r *run) logAll(ctx context.Context) error {
 	var entries []lake.Entry
 	for i, report := range r.summary.Tables {
-		state := r.chosen[i].State()
-		states[report.Table], report.Unfit, entries = state, state.Silver.Unfit, append(entries, report.Entry)
+		report.Unfit, entries = r.chosen[i].State().Silver.Unfit, append(entries, report.Entry)
+	}
+	return r.log(ctx, entries)
+}
+
+// log tells others of the run: the platform's watermarks, and the run log.
+func (r *run) log(ctx context.Context, entries []lake.Entry) error {
+	states := map[string]*record.State{}
+	for _, table := range r.chosen {
+		states[table.As] = table.State()
 	}
 	var group errgroup.Group
 	if r.Config.CMDB || r.Lake.Has(lake.SharedSchema, "hwm") {

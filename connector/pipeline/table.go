@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"nowlake/connector/config"
 	"nowlake/connector/extract"
+	"nowlake/connector/kafka"
 	"nowlake/connector/lake"
 	"nowlake/connector/record"
 )
@@ -27,6 +29,23 @@ type Table struct {
 	saved *record.State
 	// shaken says that a step failed, after which only the destination knows what was stored.
 	shaken bool
+	// synced says that Steps.Sync has succeeded once.
+	synced bool
+	// readings counts the times that the state was read from the destination.
+	readings int
+	// last is how the latest step ended, for the model to go by.
+	last atomic.Pointer[ending]
+
+	// topic is nil unless the table is published. It follows bronze, whose changes grown tells of.
+	topic  *kafka.Topic
+	bronze atomic.Pointer[kafka.Bronze]
+	grown  chan struct{}
+}
+
+// ending is the outcome of a step, and the instance's time when it began.
+type ending struct {
+	outcome lake.Outcome
+	began   time.Time
 }
 
 // State returns the table's state, to be read only.
@@ -37,18 +56,21 @@ type extraction func(context.Context, extract.Request) (extract.Result, error)
 
 // step takes one extraction's changes through Bronze to typed Silver.
 func (t *Table) step(ctx context.Context, run *run, pass extraction) (extract.Result, error) {
-	if t.shaken {
-		if err := t.pipeline.readStates(ctx, []*Table{t}); err != nil {
-			return extract.Result{}, err
-		}
+	if err := t.recover(ctx); err != nil {
+		return extract.Result{}, err
 	}
 	state, stored := t.State().Clone(), t.pipeline.Lake.Table(t.As, run.id)
 	t.shaken = true
-	result, err := pass(ctx, run.requestFor(t, state, stored))
+	result, err := pass(ctx, run.requestFor(t, state, store{stored, t}))
 	if err != nil {
 		return result, err
 	}
-	if err := stored.CatchUp(ctx, t.extractor.Columns(state), state); err != nil {
+	t.announce(state, true)
+	columns := t.extractor.Columns(state)
+	if !slices.Equal(columns, t.extractor.Columns(t.State())) {
+		t.supersede() // a rebuild saves the state first
+	}
+	if err := stored.CatchUp(ctx, columns, state); err != nil {
 		return result, fmt.Errorf("build %s.%s: %w", stored.Silver, t.As, err)
 	}
 	t.shaken = false
@@ -56,15 +78,47 @@ func (t *Table) step(ctx context.Context, run *run, pass extraction) (extract.Re
 	return result, nil
 }
 
-// sync takes the table's changes.
+// recover takes the table up from the destination again, if a step failed or its Bronze was dropped.
+func (t *Table) recover(ctx context.Context) error {
+	l := t.pipeline.Lake
+	if dropped := t.State().Bronze.Rows > 0 && !l.Has(l.Bronze, t.As); !t.shaken && !dropped {
+		return nil
+	}
+	if err := l.Relist(ctx); err != nil {
+		return err
+	}
+	return t.pipeline.readStates(ctx, []*Table{t})
+}
+
+// store is a table's Bronze, with the pipeline told of what a pass writes there.
+type store struct {
+	*lake.Table
+	owner *Table
+}
+
+func (s store) Append(ctx context.Context, changes []record.Change, now time.Time, state *record.State) error {
+	err := s.Table.Append(ctx, changes, now, state)
+	if err == nil {
+		s.owner.announce(state, false)
+	}
+	return err
+}
+
+func (s store) Save(ctx context.Context, state *record.State) error {
+	s.owner.supersede()
+	return s.Table.Save(ctx, state)
+}
+
+// sync takes the table's changes, and moves its watermark.
 func (t *Table) sync(ctx context.Context, run *run, report *TableReport) {
+	t.take(ctx, run, report, t.extractor.Sync)
+}
+
+func (t *Table) take(ctx context.Context, run *run, report *TableReport, pass extraction) {
 	began := time.Now()
-	result, err := t.step(ctx, run, t.extractor.Sync)
+	result, err := t.step(ctx, run, pass)
 	report.Read, report.Requests, report.began = result.Read, result.Requests, result.Began
 	report.add(ctx, t, result, began, err)
-	if errors.Is(err, extract.ErrUnreadable) && t.Optional && !t.State().Loaded() {
-		report.Outcome, t.shaken = lake.Skipped, false
-	}
 }
 
 // audit makes the checks that are due by the instance's clock.
@@ -85,9 +139,36 @@ type TableReport struct {
 	Notes []string `json:"notes,omitempty"`
 	// Unfit counts, by column, the values that are NULL in Silver because they do not fit their type.
 	Unfit map[string]int `json:"unfit,omitempty"`
+	// Published counts the records that were sent to Kafka.
+	Published int `json:"kafka_records,omitempty"`
 
 	// began is the instance's time at the start.
 	began time.Time
+	err   error
+}
+
+// Err is why the table failed, or nil.
+func (r *TableReport) Err() error { return r.err }
+
+// Merge adds a later report on the same table.
+func (r *TableReport) Merge(later *TableReport) {
+	sum := *later
+	sum.StartedAt = r.StartedAt
+	sum.Seconds += r.Seconds
+	sum.Read += r.Read
+	sum.Inserted += r.Inserted
+	sum.Updated += r.Updated
+	sum.Removed += r.Removed
+	sum.Requests += r.Requests
+	sum.Retries += r.Retries
+	sum.AuditRows += r.AuditRows
+	sum.AuditRequests += r.AuditRequests
+	*r = sum
+}
+
+func (r *TableReport) fail(ctx context.Context, err error) {
+	r.err = reason(ctx, err)
+	r.Outcome, r.Message = lake.Failed, r.err.Error()
 }
 
 func (r *TableReport) add(ctx context.Context, t *Table, result extract.Result, began time.Time, err error) {
@@ -102,9 +183,19 @@ func (r *TableReport) add(ctx context.Context, t *Table, result extract.Result, 
 			r.Notes = append(r.Notes, note)
 		}
 	}
-	if r.Outcome = lake.Complete; err != nil {
-		r.Outcome, r.Message = lake.Failed, reason(ctx, err).Error()
+	switch {
+	case errors.Is(err, extract.ErrUnreadable) && t.Optional && !t.State().Loaded():
+		r.Outcome, r.Message, t.shaken = lake.Skipped, err.Error(), false
+	case err != nil:
+		r.fail(ctx, err)
+	default:
+		r.Outcome = lake.Complete
 	}
+	t.last.Store(&ending{r.Outcome, cmp.Or(r.began, t.ending().began)})
+}
+
+func (t *Table) ending() ending {
+	return *cmp.Or(t.last.Load(), &ending{})
 }
 
 // UnfitColumns lists the keys of Unfit in order.

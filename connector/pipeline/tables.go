@@ -48,13 +48,13 @@ func (p *Pipeline) prepareTables(ctx context.Context) error {
 		p.notes = append(p.notes, "the pattern "+pattern+" matches no table")
 	}
 	for _, entry := range entries {
-		table := &Table{Table: entry, pipeline: p}
+		table := &Table{Table: entry, pipeline: p, grown: make(chan struct{}, 1)}
 		if table.extractor, err = source.Table(entry); err != nil {
 			return err
 		}
 		p.Tables = append(p.Tables, table)
 	}
-	return checkNames(entries, p.Config.CMDB)
+	return errors.Join(checkNames(entries, p.Config.CMDB), p.checkTopics())
 }
 
 // Expand replaces each pattern by the tables that it matches and that no other entry names.

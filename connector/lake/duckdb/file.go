@@ -16,6 +16,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/duckdb/duckdb-go/v2"
+	"github.com/gofrs/flock"
 
 	statements "nowlake/sql"
 )
@@ -25,10 +26,16 @@ const (
 	idleAfter = 300 * time.Millisecond
 	// busyWait is how long to wait for another process to let go of the file.
 	busyWait = time.Minute
+	// yieldWait is how long a new statement waits for running ones to end, when another process wants the file.
+	yieldWait  = 2 * time.Second
+	retryEvery = 10 * time.Millisecond
 )
 
 // file holds the database open only while it is in use. DuckDB lets one process
 // at a time open a file, and `nowlake sql` must work beside a run or a watch.
+//
+// A busy watch is never idle, so a process that finds the file taken locks a second
+// one, the queue, until it has got in. Whoever sees that lock lets it go first.
 type file struct {
 	path       string
 	statements *statements.Statements
@@ -51,6 +58,7 @@ func (f *file) use(ctx context.Context, work func(*sql.DB) error) error {
 func (f *file) acquire(ctx context.Context) (*sql.DB, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.yield()
 	if f.idle != nil {
 		f.idle.Stop()
 	}
@@ -65,6 +73,29 @@ func (f *file) acquire(ctx context.Context) (*sql.DB, error) {
 	return f.db, nil
 }
 
+// yield closes the database if another process is waiting for it. It needs mu.
+func (f *file) yield() {
+	for began := time.Now(); f.db != nil && time.Since(began) < yieldWait && f.wanted(); {
+		if f.users == 0 {
+			_ = f.closeUnused()
+			return
+		}
+		f.mu.Unlock()
+		time.Sleep(retryEvery)
+		f.mu.Lock()
+	}
+}
+
+func (f *file) queue() string { return f.path + ".queue.lock" }
+
+// wanted reports whether the queue is locked. It does not create it.
+func (f *file) wanted() bool {
+	probe := flock.New(f.queue(), flock.SetFlag(os.O_RDONLY))
+	defer probe.Close()
+	free, err := probe.TryRLock()
+	return err == nil && !free
+}
+
 func (f *file) release() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -77,6 +108,10 @@ func (f *file) release() {
 func (f *file) close() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	return f.closeUnused()
+}
+
+func (f *file) closeUnused() error {
 	if f.db == nil || f.users > 0 {
 		return nil
 	}
@@ -96,7 +131,7 @@ func (f *file) open(ctx context.Context) (*sql.DB, error) {
 	connector, err := duckdb.NewConnector("?autoinstall_known_extensions=false&autoload_known_extensions=false",
 		func(conn driver.ExecerContext) error {
 			if !attached { // the first connection is made below, before any other
-				if err := attachWhenFree(ctx, conn, attach); err != nil {
+				if err := f.attachWhenFree(ctx, conn, attach); err != nil {
 					return err
 				}
 				attached = true
@@ -114,14 +149,19 @@ func (f *file) open(ctx context.Context) (*sql.DB, error) {
 	return db, nil
 }
 
-func attachWhenFree(ctx context.Context, conn driver.ExecerContext, attach string) error {
-	_, err := backoff.Retry(ctx, func() (driver.Result, error) {
-		result, err := conn.ExecContext(ctx, attach, nil)
-		// DuckDB reports a held lock as a plain I/O error.
-		if err != nil && !strings.Contains(err.Error(), "Could not set lock") {
-			return nil, backoff.Permanent(err)
+func (f *file) attachWhenFree(ctx context.Context, conn driver.ExecerContext, attach string) error {
+	queue := flock.New(f.queue())
+	defer queue.Close()
+	_, err := backoff.Retry(ctx, func() (result driver.Result, err error) {
+		err = errors.New("other processes are waiting for the file")
+		if queue.Locked() || !f.wanted() {
+			// DuckDB reports a held lock as a plain I/O error.
+			if result, err = conn.ExecContext(ctx, attach, nil); err == nil || !strings.Contains(err.Error(), "Could not set lock") {
+				return result, backoff.Permanent(err)
+			}
 		}
-		return result, err
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(50*time.Millisecond)), backoff.WithMaxElapsedTime(busyWait))
+		_, _ = queue.TryLock() // another may be ahead
+		return nil, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(retryEvery)), backoff.WithMaxElapsedTime(busyWait))
 	return err
 }
