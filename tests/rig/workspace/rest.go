@@ -178,6 +178,12 @@ func (w *Workspace) routeConnections() {
 		w.connections[c.text("name")] = c.body
 		return show(c)
 	})
+	w.route("PATCH /api/2.1/unity-catalog/connections/{name}", func(c call) any {
+		if connection := w.connections[c.text("name")]; connection != nil {
+			connection["options"] = c.body["options"]
+		}
+		return show(c)
+	})
 }
 
 func (w *Workspace) routePipelines() {

@@ -1,0 +1,127 @@
+// Package lakeflow is the mode in which Databricks' own connector fills Bronze.
+// nowlake checks the pipeline before it runs (Validate), and afterwards builds the
+// same Silver tables as a direct run from what it landed (BuildSilver).
+package lakeflow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"nowlake/connector/cmdb"
+	"nowlake/connector/config"
+	"nowlake/connector/extract"
+	"nowlake/connector/lake"
+	"nowlake/connector/pipeline"
+	"nowlake/connector/record"
+	"nowlake/connector/servicenow"
+)
+
+// Source is an instance, with settings that this mode can honour.
+type Source struct {
+	config     *config.Config
+	mapping    *cmdb.Mapping
+	client     *servicenow.Client
+	dictionary *servicenow.Dictionary
+}
+
+// Open checks the settings. It sends nothing.
+func Open(settings *config.Config, client *servicenow.Client) (s *Source, err error) {
+	s = &Source{config: settings, client: client, dictionary: servicenow.NewDictionary(client)}
+	if settings.CMDB {
+		s.mapping, err = cmdb.LoadMapping(settings.Mapping)
+	}
+	return s, errors.Join(err, checkSettings(settings), pipeline.CheckNames(settings.Tables, settings.CMDB))
+}
+
+// checkSettings refuses what only a direct run can do. How often and how fast to read is not refused, as it changes no row.
+func checkSettings(settings *config.Config) error {
+	var faults []error
+	refuse := func(isSet bool, what, cure string) {
+		if isSet {
+			faults = append(faults, fmt.Errorf("%s needs direct mode; %s", what, cure))
+		}
+	}
+	if len(settings.Tables) == 0 {
+		faults = append(faults, errors.New("there is nothing to copy: list `tables`, or leave `cmdb` on"))
+	}
+	refuse(settings.ServiceNow.Zone != time.UTC, "servicenow.timezone", "remove it")
+	refuse(len(settings.Kafka.Brokers) > 0, "kafka.brokers", "remove it")
+	refuse(settings.Callback.URL != "", "callback.url", "remove it, and use the job's notifications")
+	for _, t := range settings.Tables {
+		key := "table " + t.Name + ": "
+		refuse(t.IsPattern(), key+"a pattern", "name each table")
+		refuse(t.Query != "", key+"query", "remove it, or filter with the pipeline's row_filter")
+		refuse(t.IncrementalQuery != "", key+"incremental_query", "remove it")
+		refuse(t.Mode != config.ModeSync, key+"mode "+t.Mode, "remove it")
+		refuse(!t.Start.IsZero(), key+"start", "remove it, or filter with the pipeline's row_filter")
+		refuse(t.Marker != "", key+"marker", "remove it")
+		refuse(len(t.Mask) > 0, key+"mask", "Lakeflow would store the values in the clear, so exclude those columns")
+		refuse(t.CallbackURL != "", key+"callback_url", "remove it, and use the job's notifications")
+		refuse(t.DisplayValues, key+"display_values", "remove it")
+		refuse(slices.ContainsFunc(t.Columns, func(name string) bool { return strings.Contains(name, ".") }),
+			key+"a dot-walked column", "copy the table that it leads to")
+	}
+	return config.Invalid(errors.Join(faults...))
+}
+
+func (s *Source) signIn(ctx context.Context) error {
+	return s.client.SignIn(ctx, s.config.Tables[0].Name)
+}
+
+// describe reads a table's columns. There are none if the account cannot read the dictionary.
+func (s *Source) describe(ctx context.Context, table config.Table) (record.Schema, error) {
+	columns, err := s.dictionary.Columns(ctx, table.Name)
+	if errors.Is(err, servicenow.ErrNoDictionary) {
+		return record.Schema{}, nil
+	}
+	return record.Schema{Columns: columns}, err
+}
+
+// allowed returns those of the named columns that a direct run would store, as it would describe them.
+func (s *Source) allowed(table config.Table, described record.Schema, names []string) ([]record.Column, error) {
+	var state record.State
+	for _, name := range names {
+		column := record.Column{Name: name}
+		if known := described.Column(name); known != nil {
+			column = *known
+		}
+		state.Schema.Columns = append(state.Schema.Columns, column)
+	}
+	rules, err := extract.NewSource(s.client, nil).Table(table)
+	if err != nil {
+		return nil, err
+	}
+	return rules.Columns(&state), nil
+}
+
+// refuseDirect fails if a direct run has left tables, or its record of them, in Bronze.
+// It returns the notes that are kept beside the states.
+func (s *Source) refuseDirect(ctx context.Context, l *lake.Lake) (map[string]string, error) {
+	saved, err := l.Load(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read the state: %w", err)
+	}
+	var direct []string
+	for _, table := range s.config.Tables {
+		foreign, err := l.Table(table.As, "").Foreign(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if l.Has(l.Bronze, table.As) && !foreign {
+			direct = append(direct, table.As)
+		}
+	}
+	if len(saved.States) > 0 {
+		direct = append(direct, "nowlake_state")
+	}
+	if len(direct) == 0 {
+		return saved.Notes, nil
+	}
+	return nil, fmt.Errorf("direct mode has tables in %s (%s), and a source has one mode. Use --mode direct; "+
+		"or to switch, stop the direct job, drop those tables (or rename them, to keep their history) and run again; or set another `source`",
+		l.Bronze, strings.Join(direct, ", "))
+}
