@@ -90,6 +90,7 @@ usage or settings.`,
 		a.runCommand(),
 		a.verifyCommand(),
 		a.sqlCommand(),
+		a.eraseCommand(),
 		a.demoCommand(),
 		a.versionCommand(),
 	)

@@ -127,8 +127,8 @@ func (m model) reconcile(ctx context.Context, session *lake.Session) (survey, er
 		}
 	}
 
-	if found[history].due > 0 {
-		m.First = found[history].own == 0
+	if found[History].due > 0 {
+		m.First = found[History].own == 0
 		if err := session.Exec(ctx, "cmdb/write_history", m); err != nil {
 			return nil, err
 		}

@@ -74,7 +74,8 @@ func (t Table) present(columns ...string) []string {
 // missing describes each of a field's columns that the table lacks.
 func (t Table) missing(f field) (missing []string) {
 	for _, column := range f.columns {
-		if slices.Contains(t.Columns, column) {
+		// The platform has a column for used_by, but a stock CMDB has no such field to miss.
+		if slices.Contains(t.Columns, column) || f.key == "used_by" && !f.chosen {
 			continue
 		}
 		hint := ""

@@ -18,14 +18,15 @@ const (
 	links          = "app_repo_mapping"
 	// keys records which rows of the shared tables each source has written. It lies
 	// beside them so that two sources cannot both take one key.
-	keys    = "nowlake_keys"
-	history = "app_repo_mapping_history"
+	keys = "nowlake_keys"
+	// History is the one table of the model that is in the source's own schema.
+	History = "app_repo_mapping_history"
 )
 
 var views = []string{"unlinked", "team_members", "repository_owners", "ownership_gaps"}
 
 // Reserved lists the names that the model uses in silver_<source>.
-var Reserved = append([]string{history}, views...)
+var Reserved = append([]string{History}, views...)
 
 // shared is a table of the platform's schema, which others write too.
 type shared struct {
@@ -99,7 +100,7 @@ func (m *model) prepare(ctx context.Context, session *lake.Session, existing []s
 		return session.Exec(ctx, "cmdb/create_"+table, m.Schema)
 	}
 	var group errgroup.Group
-	group.Go(func() error { return ensure(history, existing) })
+	group.Go(func() error { return ensure(History, existing) })
 	group.Go(func() error { return ensure(keys, platform) })
 	m.Shared = make([]shared, len(sharedTables))
 	for i, table := range sharedTables {

@@ -90,3 +90,10 @@ func (t *Table) Reshape(ctx context.Context, shape record.Shape) (changed int, e
 	}
 	return changed, err
 }
+
+// Mentions reports whether any stored version may have a column.
+func (t *Table) Mentions(ctx context.Context, column string) (bool, error) {
+	var versions int
+	err := t.lake.Row(ctx, "erase/mentions", map[string]string{"Bronze": t.Bronze, "As": t.As, "Key": `"` + column + `"`}, &versions)
+	return versions > 0, err
+}

@@ -70,7 +70,7 @@ func TestWhatIsMissingIsReported(t *testing.T) {
 	w.table(apps, "sys_id|name|u_squad|u_repository_id", "a|App|g|1")
 	w.repositories()
 	assert.Equal(t, []string{
-		"cmdb_ci_business_app has no readable field u_sqad (for team; did you mean u_squad?), used_by (for used_by)",
+		"cmdb_ci_business_app has no readable field u_sqad (for team; did you mean u_squad?)",
 		"sys_user_group is not copied, so there are no teams and no team_id",
 		"sys_user is not copied, so there is no owner_email",
 		"cmdb_rel_ci is not copied, so there are no cmdb_rel_ci links",
