@@ -85,16 +85,12 @@ func (a *app) withClient(ctx context.Context, work func(*config.Config, *service
 	if err != nil {
 		return err
 	}
+	reading := func(_ destination, client *servicenow.Client) error { return work(settings, client) }
 	if settings.Databricks() {
-		return a.withInstance(ctx, func(_ destination, client *servicenow.Client) error { return work(settings, client) })
+		return a.withInstance(ctx, reading)
 	}
 	secrets, _ := config.NewSecrets(ctx, settings, a.getenv, nil) // only a vault can fail
-	client, err := servicenow.Connect(ctx, settings.ServiceNow, secrets)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	return work(settings, client)
+	return destination{config: settings, secrets: secrets}.withClient(ctx, reading)
 }
 
 // notify prints notes where they cannot mix with a result.

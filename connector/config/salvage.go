@@ -29,6 +29,9 @@ func Salvage(file string, getenv func(string) string) (*Salvaged, error) {
 		return nil, err
 	}
 	written, sound := Merge(user), map[string]string{}
+	if _, err := os.Stat(filepath.Join(filepath.Dir(file), "mapping.yml")); err == nil && !written.Exists("mapping") {
+		written = Merge(user, map[string]any{"mapping": "mapping.yml"})
+	}
 	for _, key := range Keys() {
 		if key.Variable() == "" || !written.Exists(key.Name) {
 			continue

@@ -46,6 +46,7 @@ func (r *Report) Check(ctx context.Context, setup Setup) {
 	c := &check{Report: r, Setup: setup}
 	entries := c.checkSettings()
 	c.checkDestination(ctx)
+	c.checkOutlets(ctx)
 	if !c.signIn(ctx, entries) {
 		c.Unchecked("tables", "the account can sign in")
 		return

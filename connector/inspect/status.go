@@ -126,6 +126,8 @@ func newTableStatus(as string, entry config.Table, state *record.State, last lak
 	}
 	if state.Loaded() {
 		table.SyncedAt, table.ComparedAt = state.Watermark.Add(extract.Overlap), state.ComparedAt()
+	} else if state.Table == "" && last.Outcome == lake.Complete { // Lakeflow mode keeps no state
+		table.SyncedAt, table.Rows = last.StartedAt, last.Live
 	}
 	// The two times are from different clocks.
 	ended := last.StartedAt.Add(time.Duration(last.Seconds * float64(time.Second)))
@@ -149,7 +151,7 @@ func readLastRuns(ctx context.Context, l *lake.Lake, last map[string]lake.Entry)
 	}
 	return l.Each(ctx, "inspect/last_runs", l.Names, func(rows *sql.Rows) error {
 		var entry lake.Entry
-		err := rows.Scan(&entry.Table, &entry.StartedAt, &entry.Seconds, &entry.Outcome, &entry.Message)
+		err := rows.Scan(&entry.Table, &entry.StartedAt, &entry.Seconds, &entry.Live, &entry.Outcome, &entry.Message)
 		last[entry.Table] = entry
 		return err
 	})

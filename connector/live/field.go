@@ -76,7 +76,7 @@ func (r *run) newField(column record.Column, heading string, label bool) field {
 }
 
 // glance are the columns that tell rows apart in most tables.
-var glance = []string{"number", "user_name", "name", "short_description", record.UpdatedColumn, record.KeyColumn}
+var glance = []string{"number", "user_name", "name", "short_description", record.KeyColumn}
 
 func (r *run) allFields(outline extract.Outline) (fields []field) {
 	for _, column := range outline.Columns {
@@ -90,7 +90,7 @@ func (r *run) allFields(outline extract.Outline) (fields []field) {
 			few = append(few, fields[i])
 		}
 	}
-	if !r.Glance || r.Labels || len(few) <= 2 || len(fields) <= len(glance) {
+	if !r.Glance || r.Labels || len(few) <= 1 || len(fields) <= len(glance) {
 		return fields
 	}
 	r.result.Notes = append(r.result.Notes, "only some columns are shown; choose others with --columns, or see a whole row with --first")

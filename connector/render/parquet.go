@@ -11,7 +11,7 @@ const rowGroupBytes = 32 << 20
 
 // parquetRows writes every column as optional text.
 type parquetRows struct {
-	out   *parquet.Writer
+	out   *parquet.GenericWriter[any]
 	row   [1]parquet.Row
 	bytes int
 }
@@ -24,7 +24,7 @@ func newParquetRows(w io.Writer, columns []string) *parquetRows {
 		schema.fields = append(schema.fields, parquet.Group{name: column}.Fields()...)
 	}
 	// Plain values in pages of the first version are what every reader knows.
-	return &parquetRows{out: parquet.NewWriter(w, parquet.NewSchema("row", schema), parquet.Compression(&parquet.Snappy),
+	return &parquetRows{out: parquet.NewGenericWriter[any](w, parquet.NewSchema("row", schema), parquet.Compression(&parquet.Snappy),
 		parquet.DataPageVersion(1), parquet.DefaultEncoding(&parquet.Plain), parquet.PageBufferSize(64<<10))}
 }
 
