@@ -11,7 +11,7 @@ import (
 
 // AuditDue reports whether Audit has anything to do at a time on the instance's clock.
 func (t *Table) AuditDue(state *record.State, now time.Time) bool {
-	return t.settings.Mode != config.ModeSnapshot && state.Rows() > 0 && (t.sweepDue(state, now) || len(t.rangesDue(state, now)) > 0)
+	return t.settings.Mode != config.ModeSnapshot && state.Rows() > 0 && (t.sweepDue(state.SweptAt, now) || len(t.rangesDue(state, now)) > 0)
 }
 
 // Audit follows a Sync with the checks that fall due by the clock: the sweep of
@@ -27,8 +27,8 @@ func (t *Table) Audit(ctx context.Context, request Request) (Result, error) {
 
 func (p *pass) audit(ctx context.Context) error {
 	now := p.result.Began
-	if p.sweepDue(p.State, now) {
-		if err := p.sweepAll(ctx); err != nil {
+	if p.sweepDue(p.State.SweptAt, now) {
+		if err := p.finishSweep(ctx); err != nil {
 			return err
 		}
 	}
@@ -45,8 +45,8 @@ func (p *pass) audit(ctx context.Context) error {
 }
 
 // sweepDue is a little early, so that a daily schedule does not miss it by a second and wait another day.
-func (t *Table) sweepDue(state *record.State, now time.Time) bool {
-	age := now.Sub(state.SweptAt)
+func (t *Table) sweepDue(last, now time.Time) bool {
+	age := now.Sub(last)
 	return age >= t.settings.SweepEvery-t.settings.SweepEvery/20 || age < 0
 }
 

@@ -49,13 +49,9 @@ func (b *batch) put(ctx context.Context) (err error) {
 	return nil
 }
 
-// checkpoint stores the rows and then the state, from which a later run can go on.
 func (b *batch) checkpoint(ctx context.Context) error {
 	if err := b.put(ctx); err != nil {
 		return err
 	}
-	if err := b.ledger.flush(ctx); err != nil || b.ledger.dry {
-		return err
-	}
-	return b.ledger.store.Save(ctx, b.ledger.state)
+	return b.ledger.checkpoint(ctx)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"nowlake/connector/record"
 )
@@ -16,7 +15,7 @@ func Bar(state *record.State, erased record.Erased) {
 	}
 	state.Erased = record.Erased{Records: merge(state.Erased.Records, erased.Records), Columns: merge(state.Erased.Columns, erased.Columns)}
 	if len(erased.Records) > 0 {
-		state.SweptAt = time.Time{} // they count as hidden from now on
+		state.SweepNow() // they count as hidden from now on
 	}
 }
 

@@ -159,6 +159,14 @@ func (l *ledger) flushIfDue(ctx context.Context) error {
 	return l.flush(ctx)
 }
 
+// checkpoint stores the pending changes and then the state, from which a later run can go on.
+func (l *ledger) checkpoint(ctx context.Context) error {
+	if err := l.flush(ctx); err != nil || l.dry {
+		return err
+	}
+	return l.store.Save(ctx, l.state)
+}
+
 // flush appends the pending changes to Bronze.
 func (l *ledger) flush(ctx context.Context) error {
 	// A row that came and went, or went and came, within one batch has not changed.

@@ -26,9 +26,9 @@ func (p *pass) startLoad(only []string) {
 	p.State.Load = &record.Load{Began: p.result.Began, Only: only, Spans: []record.Span{{}}}
 	if p.State.Rows() == 0 && only == nil {
 		p.State.SweptAt = p.result.Began // with nothing stored, nothing can be absent
-		p.State.Ranges = []record.Range{{}}
+		p.State.Ranges, p.State.Sweep = []record.Range{{}}, nil
 	} else if only == nil {
-		p.State.SweptAt = time.Time{}
+		p.State.SweepNow()
 	}
 }
 
@@ -68,7 +68,7 @@ func (p *pass) load(ctx context.Context) (complete bool, err error) {
 			}
 		}
 		if step.Thinned {
-			p.State.SweptAt = time.Time{} // only a sweep counts hidden rows exactly
+			p.State.SweepNow() // only a sweep counts hidden rows exactly
 		}
 		if pages++; p.Progress != nil {
 			p.Progress(p.result.Read, total)

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"nowlake/connector/config"
 	"nowlake/connector/record"
@@ -39,7 +38,7 @@ func (p *pass) prepare(ctx context.Context) error {
 	}
 	switch {
 	case len(p.sample.Rows) == 0 && p.State.Rows() > 0:
-		p.State.SweptAt = time.Time{} // the count cannot show that the account sees nothing any more
+		p.State.SweepNow() // the count cannot show that the account sees nothing any more
 	case p.sample.Count == 0 && !p.query.IsEmpty():
 		p.note("the filter matched nothing; it compares raw values, not labels")
 	case p.seesNothing:
@@ -58,7 +57,7 @@ func (p *pass) checkIdentity(context.Context) error {
 			return fmt.Errorf("this copy is of %s, but the URL now points to %s; give another instance a `source` of its own, "+
 				"or run with --accept-new-url if it is the same one at a new address", state.Instance, host)
 		}
-		state.SweptAt = time.Time{}
+		state.SweepNow()
 	}
 	state.Instance, state.Table = host, p.settings.Name
 	return nil
@@ -160,7 +159,8 @@ func (p *pass) checkFilter(ctx context.Context) error {
 		}
 	}
 	if p.filterChanged {
-		p.State.Filter, p.State.SweptAt = p.filter.String(), time.Time{}
+		p.State.Filter = p.filter.String()
+		p.State.SweepNow()
 		if p.State.Load != nil || p.settings.Mode == config.ModeSnapshot {
 			p.startLoad(nil)
 		}

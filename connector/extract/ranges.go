@@ -117,10 +117,10 @@ func (l *ledger) recutIfLopsided(ctx context.Context) error {
 		return err
 	}
 	if state.Hidden() > 0 || slices.ContainsFunc(state.Ranges, func(r record.Range) bool { return r.Unsure }) {
-		state.SweptAt = time.Time{} // hidden rows must be counted again for the new ranges
+		state.SweepNow() // hidden rows must be counted again for the new ranges
 	}
 	comparedAt := state.ComparedAt()
-	state.Ranges = ranges
+	state.Ranges, state.Sweep = ranges, nil
 	clear(l.measured)
 	l.compared(comparedAt)
 	return nil

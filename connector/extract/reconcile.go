@@ -20,7 +20,7 @@ func (p *pass) reconcile(ctx context.Context) error {
 			unsure = append(unsure, i)
 		}
 	}
-	if err := p.sweep(ctx, unsure); err != nil {
+	if err := p.sweep(ctx, unsure, nil, nil); err != nil {
 		return err
 	}
 	count := p.sample.Count
@@ -122,5 +122,5 @@ func (p *pass) narrow(ctx context.Context, query servicenow.Query, uncounted map
 		parts = halves
 	}
 	slices.Sort(suspects)
-	return p.sweep(ctx, suspects)
+	return p.sweep(ctx, suspects, nil, nil)
 }

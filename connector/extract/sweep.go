@@ -5,14 +5,37 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"nowlake/connector/record"
 	"nowlake/connector/servicenow"
 )
 
+// maxSavedAbsent bounds the keys that an unfinished sweep keeps in the state.
+const maxSavedAbsent = 5000
+
 // sweepAll compares every key and stamp with the copy.
 func (p *pass) sweepAll(ctx context.Context) error {
-	if err := p.sweep(ctx, p.ledger.allRanges()); err != nil {
+	p.State.Sweep = nil
+	return p.finishSweep(ctx)
+}
+
+// finishSweep is sweepAll, less the ranges that a recent run has got through. It
+// misses what has changed there since, so it serves only beside followChanges.
+func (p *pass) finishSweep(ctx context.Context) error {
+	sweep := record.Sweep{Began: p.result.Began}
+	if earlier := p.State.Sweep; earlier != nil && !p.sweepDue(earlier.Began, p.result.Began) {
+		sweep = *earlier
+	}
+	saved := time.Now()
+	err := p.sweep(ctx, p.ledger.allRanges()[sweep.Next:], sweep.Absent, func(next int, absent []string) error {
+		if time.Since(saved) < p.limits.BatchAge || len(absent) > maxSavedAbsent {
+			return nil
+		}
+		p.State.Sweep, saved = &record.Sweep{Began: sweep.Began, Next: next, Absent: absent}, time.Now()
+		return p.ledger.checkpoint(ctx)
+	})
+	if err != nil {
 		return err
 	}
 	// An instance can also answer a condition that it will not run with no rows.
@@ -25,13 +48,13 @@ func (p *pass) sweepAll(ctx context.Context) error {
 			return err
 		}
 	}
-	p.State.SweptAt = p.result.Began
+	p.State.SweptAt, p.State.Sweep = sweep.Began, nil
 	return nil
 }
 
 // sweep compares the keys and stamps of some ranges with the copy, and mends what differs.
-func (p *pass) sweep(ctx context.Context, ranges []int) error {
-	var absent []string
+// absent are keys already found missing. between, if set, hears of the progress.
+func (p *pass) sweep(ctx context.Context, ranges []int, absent []string, between func(next int, absent []string) error) error {
 	for len(ranges) > 0 {
 		size, rows := 0, 0
 		for ; size < len(ranges) && rows < p.limits.KeysAtOnce; size++ {
@@ -41,7 +64,11 @@ func (p *pass) sweep(ctx context.Context, ranges []int) error {
 		if err != nil {
 			return err
 		}
-		absent, ranges = append(absent, unserved...), ranges[size:]
+		if absent, ranges = append(slices.Clip(absent), unserved...), ranges[size:]; between != nil && len(ranges) > 0 {
+			if err := between(ranges[0], absent); err != nil {
+				return err
+			}
+		}
 	}
 	return p.removeByKey(ctx, absent)
 }

@@ -34,6 +34,7 @@ func (p *pass) syncByKey(ctx context.Context) error {
 	if p.State.Rows() == 0 && (p.sample.Count == 0 || p.seesNothing && !p.described()) {
 		// Rows that arrive from now on are the next run's, which will also have seen their columns.
 		p.State.Ranges, p.State.SweptAt = []record.Range{{Hidden: p.sample.Count, ComparedAt: p.result.Began}}, p.result.Began
+		p.State.Sweep = nil
 		p.startPolling()
 		return nil
 	}
@@ -51,18 +52,25 @@ func (p *pass) syncByKey(ctx context.Context) error {
 	}
 	// A clock that was set back has stamped changes from before the watermark.
 	clockWentBack := p.result.Began.Add(-Overlap).Before(since)
-	follow := !p.small() && !p.State.SweptAt.IsZero() && !clockWentBack
+	// A sweep that is asked for sees every change, unless it is the rest of an earlier one.
+	sweepAsked := p.State.SweptAt.IsZero()
+	follow := !p.small() && !clockWentBack && (!sweepAsked || p.State.Sweep != nil)
+	var err error
 	if follow {
-		var err error
-		if follow, err = p.markerWorks(ctx); err != nil {
-			return err
-		}
+		follow, err = p.markerWorks(ctx)
 	}
-	if follow {
-		if err := p.followChanges(ctx, since); err != nil {
-			return err
+	switch {
+	case err != nil:
+	case !follow:
+		err = p.sweepAll(ctx)
+	case sweepAsked:
+		if err = p.finishSweep(ctx); err == nil {
+			err = p.followChanges(ctx, since)
 		}
-	} else if err := p.sweepAll(ctx); err != nil {
+	default:
+		err = p.followChanges(ctx, since)
+	}
+	if err != nil {
 		return err
 	}
 	p.startPolling()

@@ -41,7 +41,7 @@ func (p *pass) compareWhole(ctx context.Context, cause error) error {
 		p.State.Ranges[i].Hidden = 0
 	}
 	p.State.Ranges[0].Hidden = tally.Count - len(served)
-	p.State.SweptAt = p.result.Began
+	p.State.SweptAt, p.State.Sweep = p.result.Began, nil
 	p.ledger.compared(p.result.Began)
 	p.note("it cannot be read by key range, so every run compares all of it")
 	return nil

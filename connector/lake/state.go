@@ -91,7 +91,8 @@ func (l *Lake) Measure(ctx context.Context, states map[string]*record.State) err
 func measured(state *record.State, extent record.Extent, known int64) {
 	if known != state.Bronze.Rows {
 		// Batches behind the cursors have changed, so nothing that was derived from them holds.
-		state.Silver, state.SweptAt, state.Stale = record.Cursor{}, time.Time{}, true
+		state.Silver, state.Stale = record.Cursor{}, true
+		state.SweepNow()
 	}
 	state.Stale = state.Stale || extent.Rows != known
 	state.Bronze = record.Extent{Seq: max(extent.Seq, state.Bronze.Seq), Rows: extent.Rows}

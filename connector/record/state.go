@@ -36,6 +36,8 @@ type State struct {
 	Ranges []Range `json:"ranges,omitempty"`
 	// SweptAt is when every key was last compared. Zero asks for a sweep now.
 	SweptAt time.Time `json:"swept_at,omitzero"`
+	// Sweep is the unfinished sweep, if there is one.
+	Sweep *Sweep `json:"sweep,omitempty"`
 
 	Erased Erased `json:"erased,omitzero"`
 
@@ -72,6 +74,15 @@ type Load struct {
 	Only []string `json:"only,omitempty"`
 	// Spans are what is still to be read.
 	Spans []Span `json:"spans"`
+}
+
+// Sweep is a comparison of all keys that survives a crash. It is replaced, never changed.
+type Sweep struct {
+	Began time.Time `json:"began"`
+	// Next is the first range still to be read.
+	Next int `json:"next"`
+	// Absent are the stored keys not found so far. None is removed until all are known.
+	Absent []string `json:"absent,omitempty"`
 }
 
 // Span is the keys above After, up to and including UpTo. An empty bound is open.
@@ -118,6 +129,9 @@ type Cursor struct {
 
 // Loaded reports whether the first load is complete.
 func (s *State) Loaded() bool { return !s.Watermark.IsZero() }
+
+// SweepNow makes the next run compare every key, from the first.
+func (s *State) SweepNow() { s.SweptAt, s.Sweep = time.Time{}, nil }
 
 // Rows counts the live rows of the copy.
 func (s *State) Rows() (rows int) {

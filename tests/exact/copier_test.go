@@ -194,6 +194,7 @@ type memoryCopier struct {
 	fuse
 	versions []version
 	latest   map[string]record.Version
+	limits   extract.Limits
 	saved    []byte
 	seq      int64
 }
@@ -211,7 +212,7 @@ func (c *memoryCopier) run(ctx context.Context, settings *config.Config, client 
 		state.Stale, state.Bronze = true, record.Extent{Seq: c.seq, Rows: rows}
 	}
 	source := extract.NewSource(client, nil)
-	source.Limits = tiny
+	source.Limits = c.limits
 	extractor, err := source.Table(settings.Tables[0])
 	if err != nil {
 		return err

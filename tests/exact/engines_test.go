@@ -125,3 +125,18 @@ func TestTheRunLog(t *testing.T) {
 		})
 	assert.Equal(t, [][]any{{"complete", 29, 29, 1, first.Requests, false}, {"failed", 0, 0, 1, 1, true}}, log)
 }
+
+func TestAKilledSweepIsResumed(t *testing.T) {
+	w := newWorld(t, 400)
+	w.sync()
+	w.limits.KeysAtOnce, w.limits.BatchAge, w.entry = 40, 0, "compare_every: 3650d"
+	// These cancel out in the count, so only the sweep finds them.
+	w.sim.DeleteUnlogged(table, w.ids[3])
+	w.sim.Insert(table, simulator.Row{"sys_id": w.ids[390] + "0", "sys_updated_on": "2019-01-01 00:00:00", "sys_created_on": ""})
+	w.sim.Advance(day)
+	w.dieAt(7)
+	require.ErrorContains(t, w.try(pipeline.Request{}), errKilled.Error())
+	w.dieAt(-1)
+	w.sync()
+	assert.Less(t, w.sim.Counters().Tables[table].Rows, 200)
+}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"nowlake/connector/extract"
 	"nowlake/connector/pipeline"
 	"nowlake/connector/record"
 	"nowlake/connector/simulator"
@@ -29,7 +30,7 @@ var (
 func TestHistories(t *testing.T) {
 	for i := range uint64(*histories) {
 		t.Run(fmt.Sprint(*firstSeed+i), func(t *testing.T) {
-			playHistory(t, *firstSeed+i, &memoryCopier{latest: map[string]record.Version{}})
+			playHistory(t, *firstSeed+i, &memoryCopier{latest: map[string]record.Version{}, limits: *limitsFor(*firstSeed + i)})
 		})
 	}
 }
@@ -37,9 +38,18 @@ func TestHistories(t *testing.T) {
 func TestHistoriesOnDuckDB(t *testing.T) {
 	for i := range uint64(*lakeHistories) {
 		t.Run(fmt.Sprint(*firstSeed+i), func(t *testing.T) {
-			playHistory(t, *firstSeed+i, &lakeCopier{t: t, engine: rig.DuckDB(t).Open(t), limits: &tiny})
+			playHistory(t, *firstSeed+i, &lakeCopier{t: t, engine: rig.DuckDB(t).Open(t), limits: limitsFor(*firstSeed + i)})
 		})
 	}
+}
+
+// limitsFor has every other history save its place at each chance, as long runs do.
+func limitsFor(seed uint64) *extract.Limits {
+	limits := tiny
+	if seed%2 == 0 {
+		limits.BatchAge = 0
+	}
+	return &limits
 }
 
 const day = 24 * time.Hour
