@@ -130,16 +130,13 @@ func printValidation(w io.Writer, v *lakeflow.Validation) {
 
 func (a *app) withLakeflow(ctx context.Context, work func(destination, *lakeflow.Source) error) error {
 	return a.withAnyWorkspace(ctx, func(d destination) error {
-		client, err := servicenow.Connect(ctx, d.config.ServiceNow, d.secrets)
-		if err != nil {
-			return err
-		}
-		defer client.Close()
-		source, err := lakeflow.Open(d.config, client)
-		if err != nil {
-			return err
-		}
-		return work(d, source)
+		return d.withClient(ctx, func(d destination, client *servicenow.Client) error {
+			source, err := lakeflow.Open(d.config, client)
+			if err != nil {
+				return err
+			}
+			return work(d, source)
+		})
 	})
 }
 

@@ -119,6 +119,7 @@ func TestTheRetryOfAReloadGoesOnWhereItStopped(t *testing.T) {
 	u.OK(reload...)
 	assert.LessOrEqual(t, pages["u_finished"], 1)
 	assert.Less(t, pages["u_half"], 10)
+	assert.GreaterOrEqual(t, pages["u_untouched"], rows/100)
 	for _, name := range []string{"u_finished", "u_half", "u_untouched"} {
 		assert.Equal(t, 2, u.Count("silver_servicenow."+name+" WHERE u_name_1 = 'edited'"), name)
 	}

@@ -111,7 +111,7 @@ func newTask(t *testing.T, python string, d rig.Destination) *task {
 	wheel := job.Tasks[0].PythonWheelTask
 	start := fmt.Sprintf("import %s; %[1]s.%s()", wheel.PackageName, wheel.EntryPoint)
 	task.Cmd = exec.CommandContext(t.Context(), python, append([]string{"-B", "-c", start}, bundle.Arguments(t, job, "sync", time.Now().UnixMilli(), nil)...)...)
-	task.Cancel = func() error { return task.Cmd.Process.Signal(syscall.SIGTERM) }
+	task.Cancel = func() error { return task.Process.Signal(syscall.SIGTERM) }
 	task.Cmd.Dir, task.Stdout, task.Stderr = t.TempDir(), &task.output, &task.output
 	task.Cmd.Env = []string{
 		"HOME=" + task.Cmd.Dir, "DATABRICKS_RUNTIME_VERSION=client.4", "DATABRICKS_RATE_LIMIT=1000",
@@ -136,7 +136,7 @@ func checkSignal(t *testing.T, python string) {
 	started := make(chan struct{})
 	task.Sim.OnRequest(func(simulator.Request) *simulator.Fault {
 		<-started
-		assert.NoError(t, task.Cmd.Process.Signal(syscall.SIGTERM))
+		assert.NoError(t, task.Process.Signal(syscall.SIGTERM))
 		return simulator.Stall
 	})
 	require.NoError(t, task.Cmd.Start())

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"regexp"
 	"strings"
@@ -41,7 +42,7 @@ func (w *Workspace) AddConnection(name, connectionType string) {
 func (w *Workspace) Connection(name string) map[string]any {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.connections[name]
+	return maps.Clone(w.connections[name])
 }
 
 // AddPipeline adds a pipeline. Its spec is anything that marshals to one.
