@@ -52,7 +52,7 @@ start() {
     --hiveconf hive.server2.thrift.bind.host=127.0.0.1 \
     --hiveconf "hive.server2.thrift.port=$port" \
     --hiveconf "hive.exec.scratchdir=$run/hive" \
-    --hiveconf "hive.exec.local.scratchdir=$run" --hiveconf "hive.downloaded.resources.dir=$run/resources" \
+    --hiveconf "hive.exec.local.scratchdir=$run" --hiveconf "hive.downloaded.resources.dir=$run/\${hive.session.id}" \
     </dev/null >log 2>&1 &
   echo $! >pid
   await_port Spark $! "$port" "$run/log"
