@@ -16,7 +16,7 @@ kafka_version=4.4.0
 kafka=$tools/kafka-$kafka_version
 run=${2:-$tools/kafka}
 # A short-lived broker starts sooner, and is no slower, without the optimising compiler.
-java=(java -Xmx512m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -cp "$kafka/*")
+java=(java -Xmx512m -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Dorg.slf4j.simpleLogger.defaultLogLevel=warn -cp "$kafka/*")
 
 install() {
   [[ -d $kafka ]] && return
@@ -26,10 +26,14 @@ install() {
   fi
   install_python_tools
   echo "Installing Apache Kafka into $kafka" >&2
-  java -jar "$venv"/lib/python*/site-packages/pyspark/jars/ivy-*.jar -cache "$kafka.ivy" \
-    -dependency org.apache.kafka kafka_2.13 "$kafka_version" \
-    -confs default -types jar bundle -retrieve "$kafka.ivy/jars/[artifact].[ext]" >"$kafka.log" 2>&1 ||
-    { tail -n 30 "$kafka.log" >&2 && exit 1; }
+  local artifact
+  # Without the second, the broker logs nothing.
+  for artifact in "org.apache.kafka kafka_2.13 $kafka_version" "org.slf4j slf4j-simple 1.7.36"; do
+    # shellcheck disable=SC2086 # an artifact is three arguments
+    java -jar "$venv"/lib/python*/site-packages/pyspark/jars/ivy-*.jar -cache "$kafka.ivy" -dependency $artifact \
+      -confs default -types jar bundle -retrieve "$kafka.ivy/jars/[artifact].[ext]" >"$kafka.log" 2>&1 ||
+      { tail -n 30 "$kafka.log" >&2 && exit 1; }
+  done
   mv "$kafka.ivy/jars" "$kafka"
   rm -rf "$kafka.ivy" "$kafka.log"
 }

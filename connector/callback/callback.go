@@ -43,7 +43,7 @@ type Sender struct {
 	settings  *config.Config
 	signer    *webhooks.Webhook
 	receivers []*receiver
-	kept      *pipeline.Summary
+	kept      []*pipeline.Summary
 }
 
 // receiver is one URL.
@@ -86,7 +86,7 @@ func New(ctx context.Context, settings *config.Config, secrets *config.Secrets) 
 }
 
 // Keep holds a run's summary for Finish.
-func (s *Sender) Keep(summary *pipeline.Summary) { s.kept = summary }
+func (s *Sender) Keep(summary *pipeline.Summary) { s.kept = append(s.kept, summary) }
 
 // Finish delivers what is still unsent, and says how the command ended: for a watch, only if it failed.
 func (s *Sender) Finish(ctx context.Context, command Command, failure error) error {
@@ -97,7 +97,7 @@ func (s *Sender) Finish(ctx context.Context, command Command, failure error) err
 	var group sync.WaitGroup
 	for i, r := range s.receivers {
 		group.Go(func() {
-			for _, e := range []*event{r.sending, r.take(), s.ending(r, command, failure)} {
+			for _, e := range append([]*event{r.sending, r.take()}, s.endings(r, command, failure)...) {
 				if e != nil && faults[i] == nil {
 					faults[i] = s.deliver(sending, r, e, backoff.WithMaxElapsedTime(s.settings.Callback.RetryFor))
 				}

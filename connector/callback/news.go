@@ -30,23 +30,25 @@ func urlOf(entries []config.Table, as string) string {
 	return ""
 }
 
-// ending is a command's last event for one receiver, or nil.
-func (s *Sender) ending(r *receiver, command Command, failure error) *event {
-	if s.kept == nil && failure == nil {
-		return nil
+// endings are a command's last events for one receiver: one for each run, or else one for its failure.
+func (s *Sender) endings(r *receiver, command Command, failure error) (events []*event) {
+	if len(s.kept) == 0 && failure != nil {
+		return []*event{newEvent(command, &pipeline.Summary{Source: s.settings.Source, Error: failure.Error()})}
 	}
-	summary := *cmp.Or(s.kept, &pipeline.Summary{Source: s.settings.Source})
-	if r.wants != nil && s.kept != nil {
-		// It hears how its own tables fared, whatever became of the others.
-		summary.Tables = slices.DeleteFunc(slices.Clone(summary.Tables), func(report *pipeline.TableReport) bool { return !r.wants(report.Table) })
-		if len(summary.Tables) == 0 {
-			return nil
+	for i, kept := range s.kept {
+		summary := *kept
+		if r.wants != nil {
+			// It hears how its own tables fared, whatever became of the others.
+			summary.Tables = slices.DeleteFunc(slices.Clone(summary.Tables), func(report *pipeline.TableReport) bool { return !r.wants(report.Table) })
+			summary.Model, summary.Notes, summary.Error = nil, nil, failures(summary.Tables)
+		} else if failure != nil && i == len(s.kept)-1 {
+			summary.Error = failure.Error()
 		}
-		summary.Model, summary.Notes, summary.Error = nil, nil, failures(summary.Tables)
-	} else if failure != nil {
-		summary.Error = failure.Error()
+		if len(summary.Tables) > 0 {
+			events = append(events, newEvent(command, &summary))
+		}
 	}
-	return newEvent(command, &summary)
+	return events
 }
 
 func failures(reports []*pipeline.TableReport) string {

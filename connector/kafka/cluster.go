@@ -93,7 +93,9 @@ type Description struct {
 }
 
 // Describe fails with kerr.UnknownTopicOrPartition if there is no such topic.
-func Describe(ctx context.Context, client *kgo.Client, topic string) (Description, error) {
+func (c *Cluster) Describe(ctx context.Context, client *kgo.Client, topic string) (Description, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+	defer cancel()
 	admin := kadm.NewClient(client)
 	topics, err := admin.ListTopics(ctx, topic)
 	if err = cmp.Or(err, topics[topic].Err); err != nil {
@@ -122,7 +124,7 @@ func Describe(ctx context.Context, client *kgo.Client, topic string) (Descriptio
 func (c *Cluster) Ensure(ctx context.Context, client *kgo.Client, topic string, partitions int, settings map[string]*string) (Description, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
-	found, err := Describe(ctx, client, topic)
+	found, err := c.Describe(ctx, client, topic)
 	if !errors.Is(err, kerr.UnknownTopicOrPartition) {
 		return found, err
 	}
@@ -130,5 +132,5 @@ func (c *Cluster) Ensure(ctx context.Context, client *kgo.Client, topic string, 
 	if err != nil && !errors.Is(err, kerr.TopicAlreadyExists) {
 		return found, fmt.Errorf("create the topic %s: %w %s", topic, err, created.ErrMessage)
 	}
-	return untilKnown(ctx, func() (Description, error) { return Describe(ctx, client, topic) })
+	return UntilKnown(ctx, func() (Description, error) { return c.Describe(ctx, client, topic) })
 }

@@ -78,10 +78,10 @@ func (t *Topic) fill(ctx context.Context, out *outbox, bronze Bronze) error {
 func (t *Topic) holdings(ctx context.Context, s *session) (map[string]xxh3.Uint128, error) {
 	held := map[string]xxh3.Uint128{}
 	return held, s.replay(ctx, s.client, t.Name, func(message *kgo.Record) error {
-		switch format, _ := strconv.Atoi(header(message, formatHeader)); {
+		switch format, _ := strconv.Atoi(Header(message, formatHeader)); {
 		case format > record.Format:
 			return newerFormat(t.Name)
-		case header(message, tableHeader) != t.table.Name:
+		case Header(message, tableHeader) != t.table.Name:
 			return fmt.Errorf("the topic %s holds records that are not nowlake's copy of %s; set another kafka.topic_prefix or the table's kafka.topic, or delete the topic",
 				t.Name, t.table.Name)
 		case message.Value == nil:

@@ -19,8 +19,9 @@ import (
 	"nowlake/connector/suggest"
 )
 
-// The headers by which nowlake knows a record for its own.
+// The headers that nowlake reads back.
 const (
+	ReasonHeader = "nowlake.reason"
 	formatHeader = "nowlake.format"
 	tableHeader  = "nowlake.table"
 )
@@ -29,7 +30,7 @@ const (
 func (t *Topic) message(c change, rules *rules) (_ *kgo.Record, err error) {
 	message := &kgo.Record{Topic: t.Name, Key: []byte(c.ID)}
 	if c.Kind != record.Delete {
-		if rules.erased[c.ID] {
+		if rules.erased[strings.ToLower(c.ID)] {
 			return nil, nil
 		}
 		if message.Value, err = rules.apply(c.Payload); err != nil {
@@ -44,7 +45,7 @@ func (t *Topic) message(c change, rules *rules) (_ *kgo.Record, err error) {
 		{formatHeader, strconv.Itoa(record.Format)},
 		{tableHeader, t.table.Name},
 		{"nowlake.change", string(c.Kind)},
-		{"nowlake.reason", string(c.Reason)},
+		{ReasonHeader, string(c.Reason)},
 		{"nowlake.changed_at", changedAt.UTC().Format(time.RFC3339)},
 		{"nowlake.seq", strconv.FormatInt(c.seq, 10)},
 	} {
@@ -55,16 +56,17 @@ func (t *Topic) message(c change, rules *rules) (_ *kgo.Record, err error) {
 	return message, nil
 }
 
-// Size is no less than what a record takes of max.message.bytes, before compression.
-func Size(message *kgo.Record) int {
-	bytes := 100 + len(message.Key) + len(message.Value)
+// size is no less than what a record takes of max.message.bytes, before compression.
+func size(message *kgo.Record) int {
+	total := 100 + len(message.Key) + len(message.Value)
 	for _, header := range message.Headers {
-		bytes += 4 + len(header.Key) + len(header.Value)
+		total += 4 + len(header.Key) + len(header.Value)
 	}
-	return bytes
+	return total
 }
 
-func header(message *kgo.Record, key string) string {
+// Header returns the value of a record's header, or nothing.
+func Header(message *kgo.Record, key string) string {
 	if i := slices.IndexFunc(message.Headers, func(h kgo.RecordHeader) bool { return h.Key == key }); i >= 0 {
 		return string(message.Headers[i].Value)
 	}
@@ -82,7 +84,7 @@ type rules struct {
 func newRules(settings config.Topic, maskKey []byte, erased record.Erased) *rules {
 	r := &rules{Topic: settings, maskKey: maskKey, erased: map[string]bool{}, erasedColumns: erased.Columns}
 	for _, id := range erased.Records {
-		r.erased[id] = true
+		r.erased[strings.ToLower(id)] = true
 	}
 	return r
 }

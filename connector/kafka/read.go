@@ -16,8 +16,8 @@ import (
 // metadataAge is how soon the client may ask again where a topic is. Its own five seconds would delay each new topic.
 const metadataAge = 100 * time.Millisecond
 
-// untilKnown repeats a question while the brokers are learning of a topic or choosing its leaders.
-func untilKnown[T any](ctx context.Context, ask func() (T, error)) (T, error) {
+// UntilKnown repeats a question while the brokers are learning of a topic, or choosing who leads it or a group.
+func UntilKnown[T any](ctx context.Context, ask func() (T, error)) (T, error) {
 	var last error
 	answer, err := backoff.Retry(ctx, func() (answer T, _ error) {
 		if answer, last = ask(); last != nil && !kerr.IsRetriable(last) {
@@ -33,7 +33,7 @@ func (c *Cluster) Bounds(ctx context.Context, client *kgo.Client, topic string) 
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
 	list := func(ask func(context.Context, ...string) (kadm.ListedOffsets, error)) (kadm.ListedOffsets, error) {
-		return untilKnown(ctx, func() (kadm.ListedOffsets, error) {
+		return UntilKnown(ctx, func() (kadm.ListedOffsets, error) {
 			listed, err := ask(ctx, topic)
 			return listed, cmp.Or(err, listed.Error())
 		})
@@ -70,13 +70,9 @@ func (c *Cluster) Read(ctx context.Context, topic string, starts, ends map[int32
 	}
 	defer client.Close()
 	for done := map[int32]bool{}; len(done) < len(unread); {
-		waiting, cancel := context.WithTimeout(ctx, c.Timeout)
-		fetches := client.PollFetches(waiting)
-		cancel()
-		if err := fetches.Err(); errors.Is(err, context.DeadlineExceeded) {
-			return fmt.Errorf("read the topic %s: nothing came for %s; the brokers are away, or another producer's transaction is still open", topic, c.Timeout)
-		} else if err != nil {
-			return fmt.Errorf("read the topic %s: %w", topic, err)
+		fetches, err := c.Poll(ctx, client, topic)
+		if err != nil {
+			return err
 		}
 		for message := range fetches.RecordsAll() {
 			end := ends[message.Partition]
@@ -91,6 +87,20 @@ func (c *Cluster) Read(ctx context.Context, topic string, starts, ends map[int32
 		}
 	}
 	return nil
+}
+
+// Poll fetches records that are known to be there, so it does not wait for ever.
+func (c *Cluster) Poll(ctx context.Context, client *kgo.Client, topic string) (kgo.Fetches, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
+	defer cancel()
+	fetches := client.PollFetches(ctx)
+	switch err := fetches.Err(); {
+	case errors.Is(err, context.DeadlineExceeded):
+		return nil, fmt.Errorf("read the topic %s: nothing came for %s; the brokers are away, or another producer's transaction is still open", topic, c.Timeout)
+	case err != nil:
+		return nil, fmt.Errorf("read the topic %s: %w", topic, err)
+	}
+	return fetches, nil
 }
 
 // replay visits all that a topic holds now.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -23,7 +24,7 @@ type Topic struct {
 
 	// The topic was last described, and its cursor checked, in this session and at this reading of Bronze.
 	checkedIn *session
-	checkedAt int
+	checkedAt Bronze
 	described Description
 	rules     *rules
 }
@@ -62,7 +63,7 @@ func (t *Topic) catchUp(ctx context.Context, out *outbox, bronze Bronze) (err er
 		return err
 	}
 	out.next = out.session.cursor(t.Name)
-	if t.checkedIn != out.session || t.checkedAt != bronze.Reading {
+	if t.checkedIn != out.session || t.checkedAt.Reading != bronze.Reading || !reflect.DeepEqual(t.checkedAt.Erased, bronze.Erased) {
 		trusted, err := t.check(ctx, out.session, out.next, bronze)
 		if err == nil && !trusted && bronze.Whole {
 			trusted, err = true, t.fill(ctx, out, bronze)
@@ -70,7 +71,7 @@ func (t *Topic) catchUp(ctx context.Context, out *outbox, bronze Bronze) (err er
 		if err != nil || !trusted {
 			return err
 		}
-		t.checkedIn, t.checkedAt = out.session, bronze.Reading
+		t.checkedIn, t.checkedAt = out.session, bronze
 	}
 	return t.follow(ctx, out, bronze)
 }
@@ -160,17 +161,17 @@ func (o *outbox) add(ctx context.Context, message *kgo.Record) error {
 	if message == nil {
 		return nil
 	}
-	size := Size(message)
-	if o.bytes+size > transactionBytes || size > o.described.MaxBytes {
+	bytes := size(message)
+	if o.bytes+bytes > transactionBytes || bytes > o.described.MaxBytes {
 		if err := o.commit(ctx); err != nil {
 			return err
 		}
 	}
-	if size > o.described.MaxBytes {
+	if bytes > o.described.MaxBytes {
 		return fmt.Errorf("record %q takes %d bytes, but the topic %s accepts %d; raise its max.message.bytes, or list the large field under the table's kafka.drop",
-			message.Key, size, o.Name, o.described.MaxBytes)
+			message.Key, bytes, o.Name, o.described.MaxBytes)
 	}
-	o.messages, o.bytes = append(o.messages, message), o.bytes+size
+	o.messages, o.bytes = append(o.messages, message), o.bytes+bytes
 	return nil
 }
 

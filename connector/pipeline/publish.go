@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 
 	"nowlake/connector/config"
 	"nowlake/connector/kafka"
@@ -44,14 +46,13 @@ func (t *Table) announce(state *record.State, whole bool) {
 	if t.topic == nil || state.Table == "" {
 		return
 	}
-	last := t.bronze.Load()
-	if last != nil && last.Seq == state.Bronze.Seq && last.Whole == whole && last.Reading == t.readings && last.Instance == state.Instance {
+	now := &kafka.Bronze{
+		Seq: state.Bronze.Seq, Whole: whole, Reading: t.readings,
+		Instance: state.Instance, Erased: state.Erased, Columns: slices.Clone(state.Schema.Columns),
+	}
+	if reflect.DeepEqual(now, t.bronze.Swap(now)) {
 		return
 	}
-	t.bronze.Store(&kafka.Bronze{
-		Seq: state.Bronze.Seq, Whole: whole, Reading: t.readings,
-		Instance: state.Instance, Erased: state.Erased, Columns: state.Clone().Schema.Columns,
-	})
 	select {
 	case t.grown <- struct{}{}:
 	default: // the last signal is still unread

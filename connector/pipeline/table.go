@@ -106,6 +106,7 @@ func (s store) Append(ctx context.Context, changes []record.Change, now time.Tim
 
 func (s store) Save(ctx context.Context, state *record.State) error {
 	s.owner.supersede()
+	s.owner.announce(state, false) // an erasure holds from here, even if the rest of it fails
 	return s.Table.Save(ctx, state)
 }
 

@@ -79,12 +79,12 @@ func (l *lane) heard(ctx context.Context, report *pipeline.TableReport) {
 	} else if report.Outcome == lake.Failed && ctx.Err() != nil {
 		return
 	}
-	l.duty.note(report.Err())
+	news := l.duty.note(report.Err())
 	l.monitor.stepped(report)
 	for _, note := range report.Notes {
 		l.sayOnce(report.Table + ": " + note)
 	}
-	if last != nil && last.Outcome == report.Outcome && !report.Changed() {
+	if !news && last != nil && last.Outcome == report.Outcome && !report.Changed() {
 		return
 	}
 	l.mu.Lock()

@@ -48,8 +48,7 @@ func (w *Watch) follow(parent context.Context, p *pipeline.Pipeline) (err error)
 	defer s.end(nil)
 	s.sayOnce(steps.Notes()...)
 
-	var loops sync.WaitGroup
-	var loading sync.WaitGroup
+	var loops, loading sync.WaitGroup
 	for i, table := range steps.Tables {
 		l := s.newLane(table, float64(i)/float64(len(steps.Tables)))
 		loading.Add(1)

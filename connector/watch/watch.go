@@ -89,8 +89,12 @@ func isFinal(err error) bool {
 	return invalid || errors.Is(err, servicenow.ErrSignIn)
 }
 
-// maxRetryWait bounds how long the end of an outage goes unnoticed.
-const maxRetryWait = 30 * time.Second
+const (
+	// maxRetryWait bounds how long the end of an outage goes unnoticed.
+	maxRetryWait = 30 * time.Second
+	// retellAfter keeps a cause that is worded anew each time from filling the log.
+	retellAfter = 5 * time.Minute
+)
 
 // duty is work that is tried until it succeeds.
 type duty struct {
@@ -99,6 +103,9 @@ type duty struct {
 	waits        *backoff.ExponentialBackOff
 	// failure is the last attempt's.
 	failure error
+	// told is the failure that the user last heard of, or nothing.
+	told   string
+	toldAt time.Time
 }
 
 func (w *Watch) newDuty(stage, table string) *duty {
@@ -107,16 +114,22 @@ func (w *Watch) newDuty(stage, table string) *duty {
 	}}
 }
 
-// note records an attempt, and reports whether it began or ended a run of failures.
-func (d *duty) note(err error) (turned bool) {
-	turned, d.failure = (err == nil) != (d.failure == nil), err
+// note records an attempt, and reports whether it is news: a first failure, a recovery, or now and then another cause.
+func (d *duty) note(err error) (news bool) {
+	cause := ""
 	if d.monitor.attempted(d.stage, d.table, err); err == nil {
 		d.waits.Reset()
+	} else {
+		cause = err.Error()
 	}
-	return turned
+	news = (err == nil) != (d.failure == nil) || cause != d.told && time.Since(d.toldAt) >= retellAfter
+	if d.failure = err; news {
+		d.told, d.toldAt = cause, time.Now()
+	}
+	return news
 }
 
-// ended notes an attempt and tells the user of a turn. Work that was stopped has not failed.
+// ended notes an attempt and tells the user any news. Work that was stopped has not failed.
 func (d *duty) ended(ctx context.Context, err error) {
 	if ctx.Err() != nil || !d.note(err) {
 		return

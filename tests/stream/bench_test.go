@@ -103,7 +103,8 @@ func (s *stopwatch) change(ctx context.Context, sim *simulator.Instance, tables 
 		ids, id := untouched[table], ""
 		if len(ids) > 0 {
 			i := random.IntN(len(ids))
-			id, untouched[table] = ids[i], slices.Delete(ids, i, i+1)
+			id = ids[i]
+			untouched[table] = slices.Delete(ids, i, i+1)
 		}
 		s.mu.Lock()
 		switch kind := random.IntN(10); {
