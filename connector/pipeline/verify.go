@@ -105,12 +105,26 @@ func (t *Table) verify(ctx context.Context, r *run, report *TableReport) *TableV
 	var err error
 	if r.ReadOnly {
 		result, err = compare(ctx, r.requestFor(t, t.State().Clone(), stored))
+		if err == nil && verdict.Differs() {
+			if err = t.checkStill(ctx); err != nil {
+				verdict = &TableVerdict{Table: t.As}
+			}
+		}
 	} else {
 		result, err = t.step(ctx, r, compare)
 	}
 	report.Read, report.Requests, report.began = result.Read, result.Requests, result.Began
 	report.add(ctx, t, result, began, err)
 	return verdict
+}
+
+// checkStill fails if a writer has added to Bronze since the state was read: its changes would pass for faults.
+func (t *Table) checkStill(ctx context.Context) error {
+	now := t.State().Clone()
+	if err := t.pipeline.Lake.Measure(ctx, map[string]*record.State{t.As: now}); err != nil || now.Bronze == t.State().Bronze {
+		return err
+	}
+	return errors.New("a run or a watch changed the copy during the comparison, which therefore proves nothing; try again, or stop it first")
 }
 
 // verifySilver compares the typed table with Bronze, and has it rebuilt if a repair follows.

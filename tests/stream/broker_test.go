@@ -83,6 +83,13 @@ func (b *broker) create(topic string, partitions int32, settings ...string) {
 	eventually(b.t, "the topic has leaders", func() bool { return b.ends(topic) != nil })
 }
 
+// allow sets a topic's max.message.bytes.
+func (b *broker) allow(topic, bytes string) {
+	b.t.Helper()
+	_, err := b.admin.AlterTopicConfigs(b.t.Context(), []kadm.AlterConfig{{Name: "max.message.bytes", Value: &bytes}}, b.prefix+topic)
+	require.NoError(b.t, err)
+}
+
 func (b *broker) delete(topic string) {
 	b.t.Helper()
 	_, err := b.admin.DeleteTopic(b.t.Context(), b.prefix+topic)

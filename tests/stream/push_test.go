@@ -47,7 +47,7 @@ func TestPushWritesOrSetsAsideEachMessage(t *testing.T) {
 		{ids[1], "", "must be one JSON object"},
 		{"", "null", "sets no field"},
 		{"", `{"name":{"nested":1}}`, "must be text"},
-		{"", `{"nmae":"x"}`, `no column "nmae"`},
+		{"", `{"namme":"x"}`, `no column "namme"`},
 		{ids[0], `{"sys_id":"` + ids[1] + `","name":"x"}`, "its key is"},
 		{"", `{"sys_id":"../u_other/` + ids[1] + `","name":"x"}`, "is no sys_id"},
 		{"", `{"note":"no name"}`, "mandatory"},

@@ -257,10 +257,22 @@ func TestARecordTooLargeFailsByName(t *testing.T) {
 	u.Sim.Insert("u_b", simulator.Row{"name": "not held up"})
 	eventually(t, "the other table goes on", func() bool { return watch.metric("nowlake_kafka_records_total") == 201 })
 
-	_, err := kafka.admin.AlterTopicConfigs(t.Context(), []kadm.AlterConfig{{Name: "max.message.bytes", Value: new("2000000")}}, kafka.prefix+"u_a")
-	require.NoError(t, err)
+	kafka.allow("u_a", "2000000")
 	watch.await("u_a kafka: working again")
 	watch.stop()
+	requireExactlyOnce(t, u, kafka, "u_a")
+}
+
+func TestAFillThatBrokeOffRepeatsNothing(t *testing.T) {
+	t.Parallel()
+	kafka, u := needBroker(t), newUser(t, 10, "u_a")
+	u.Sim.Update("u_a", u.Sim.IDs("u_a")[4], simulator.Row{"note": strings.Repeat("x", 3000)})
+	kafka.create("u_a", 1, "cleanup.policy", "compact", "max.message.bytes", "2000")
+	u.Settings("cmdb: false\ntables: u_a\n" + kafka.section())
+	assert.Contains(t, u.Exits(1, "run").Stderr, "raise its max.message.bytes")
+	assert.Len(t, kafka.records("u_a"), 4)
+	kafka.allow("u_a", "5000")
+	u.OK("run")
 	requireExactlyOnce(t, u, kafka, "u_a")
 }
 

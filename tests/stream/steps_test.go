@@ -52,7 +52,7 @@ func TestASaveLeavesALoadsCheckpointAlone(t *testing.T) {
 	checkpointed := func() bool {
 		saved, err := p.Lake.Load(ctx)
 		require.NoError(t, err)
-		return saved.States["u_a"] != nil && saved.States["u_a"].Load != nil
+		return saved.States["u_a"].Loaded() && saved.States["u_a"].Load != nil
 	}
 	eventually(t, "the load has a checkpoint", checkpointed)
 	stop()

@@ -186,6 +186,30 @@ func TestWatchRidesOutAFailingDestination(t *testing.T) {
 	assert.Equal(t, 6, u.Count("bronze_servicenow.u_a"))
 }
 
+func TestVerifyGivesUpOnATableThatAWatchChanges(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, 5, "u_a")
+	u.Settings("cmdb: false\ntables: u_a\n")
+	u.OK("run")
+	u.Sim.UpdateSilently("u_a", u.Sim.IDs("u_a")[0], simulator.Row{"note": "silent"})
+	var held atomic.Bool
+	reading, resume := make(chan struct{}), make(chan struct{})
+	u.Sim.OnRequest(func(r simulator.Request) *simulator.Fault {
+		if r.Table == "u_a" && len(r.Fields) == 0 && held.CompareAndSwap(false, true) {
+			close(reading)
+			<-resume
+		}
+		return nil
+	})
+	verify := u.Start("verify")
+	<-reading
+	u.Sim.Insert("u_a", simulator.Row{"name": "meanwhile"})
+	startWatch(t, u).await("u_a: 6 rows")
+	close(resume)
+	assert.Contains(t, verify.Wait().Stderr, "changed the copy during the comparison")
+	assert.Contains(t, u.Exits(1, "verify").Stderr, "the copy differs")
+}
+
 func TestTheModelFollowsAWatch(t *testing.T) {
 	t.Parallel()
 	sim := simulator.New(simulator.Options{})
