@@ -85,6 +85,7 @@ func (p *pass) takeSample(ctx context.Context) (err error) {
 		return p.explainRefusal(ctx, err)
 	}
 	p.result.Began = p.sample.Date
+	p.rowPages.Expect(p.sample.Rows)
 	if len(p.sample.Rows) > 0 || p.sample.Count == 0 {
 		return nil
 	}

@@ -52,8 +52,19 @@ type typedColumn struct {
 	Name, Label, Kind, Zone string
 	// Renamed is what it is called in the result, if not Name.
 	Renamed string
-	// Text and Value are what it is called before and after its cast.
-	Text, Value string
+	// Text, Cast and Value are what it is called as served, once cast, and once checked.
+	Text, Cast, Value string
+}
+
+// CastTo is the type that the text is first cast to, if any.
+func (c typedColumn) CastTo() string {
+	switch c.Kind {
+	case "time", "duration":
+		return sqlTypes["timestamp"]
+	case "boolean", "list":
+		return ""
+	}
+	return sqlTypes[c.Kind]
 }
 
 // Checked reports whether a value can fail to fit.
@@ -78,7 +89,7 @@ func (t *Table) typed(columns []record.Column) typedTable {
 		if column.Name != record.KeyColumn {
 			table.Columns = append(table.Columns, typedColumn{
 				Name: column.Name, Label: strings.ReplaceAll(column.Label, "\x00", ""), Kind: kindOf(column), Zone: t.lake.Zone,
-				Text: fmt.Sprint("text", i), Value: fmt.Sprint("value", i),
+				Text: fmt.Sprint("text", i), Cast: fmt.Sprint("cast", i), Value: fmt.Sprint("value", i),
 			})
 		}
 	}
@@ -101,5 +112,5 @@ func (t typedTable) Labelled() []typedColumn {
 
 // Stamp is the envelope's marker, as a column to cast.
 func (t typedTable) Stamp() typedColumn {
-	return typedColumn{Text: "_hwm_value", Kind: "timestamp", Zone: t.lake.Zone}
+	return typedColumn{Text: "_hwm_value", Cast: "moment", Kind: "timestamp", Zone: t.lake.Zone}
 }

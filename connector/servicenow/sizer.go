@@ -3,6 +3,8 @@ package servicenow
 import (
 	"sync"
 	"time"
+
+	"nowlake/connector/record"
 )
 
 const (
@@ -34,6 +36,15 @@ func (s *Sizer) Size() int {
 		return max(1, min(s.size, targetPageBytes/s.rowBytes))
 	}
 	return s.size
+}
+
+// Expect sizes the first pages by some rows of the same table, lest each worker begin with a huge one.
+func (s *Sizer) Expect(rows []record.Row) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, row := range rows {
+		s.rowBytes = max(s.rowBytes, len(row.Payload))
+	}
 }
 
 func (s *Sizer) bytesFor(rows int) int {

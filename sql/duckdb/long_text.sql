@@ -1,1 +1,2 @@
-{{/* How to store a column of long text. */}}
+{{/* Compressing the payloads would take longer than all the rest of a load. */}}
+USING COMPRESSION uncompressed

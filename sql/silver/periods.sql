@@ -15,7 +15,7 @@ SELECT * FROM (
         lag(seen) OVER (PARTITION BY sys_id ORDER BY _seq) AS seen_before
       FROM (
         SELECT sys_id, _raw_payload, _change, _seq, _ingestion_timestamp AS seen, {{include "silver/cast" .Stamp}} AS stamp
-        FROM {{table .Bronze .Envelope}}
+        FROM (SELECT *, try_cast(_hwm_value AS TIMESTAMP) AS moment FROM {{table .Bronze .Envelope}}) AS versions
       ) AS stamped
     ) AS paired
   ) AS begun

@@ -23,6 +23,7 @@ FROM (
     SELECT sys_id{{range .Carried}}, {{name .Name}}{{end}}
     {{- range .Columns}},
       nullif(fields.{{name .Name}}, '') AS {{.Text}}
+      {{- if .CastTo}}, try_cast(nullif(fields.{{name .Name}}, '') AS {{.CastTo}}) AS {{.Cast}}{{end}}
     {{- end}}
     FROM (
       SELECT sys_id{{range .Carried}}, {{name .Name}}{{end}}, from_json(_raw_payload, {{literal .Fields}}) AS fields
