@@ -1,8 +1,10 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"reflect"
@@ -15,6 +17,7 @@ import (
 	"github.com/go-viper/mapstructure/v2"
 	"github.com/knadh/koanf/parsers/yaml"
 	"github.com/xhit/go-str2duration/v2"
+	yamlv3 "go.yaml.in/yaml/v3"
 
 	"nowlake/connector/suggest"
 )
@@ -40,7 +43,18 @@ func Parse(name string, text []byte) (map[string]any, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s must be YAML of the form `key: value`, in UTF-8 and indented with spaces: %w", name, err)
 	}
-	return values, nil
+	// The parser reads the first document alone, and an `exclude` in a second would be lost.
+	documents := yamlv3.NewDecoder(bytes.NewReader(text))
+	for i := 0; ; i++ {
+		var document any
+		err := documents.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return values, nil
+		}
+		if err != nil || i > 0 && document != nil {
+			return nil, fmt.Errorf("%s goes on after a line of ---, which starts another YAML document; take that line out", name)
+		}
+	}
 }
 
 // Decode fills a struct by its koanf tags. It reports every value that does not
@@ -123,7 +137,7 @@ func asPeopleTypeIt(_, to reflect.Type, value any) (any, error) {
 }
 
 func parseTime(text string) (time.Time, error) {
-	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", time.DateOnly} {
+	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", time.DateOnly, "2006/01/02", "2 Jan 2006"} {
 		if moment, err := time.Parse(layout, text); err == nil {
 			return moment, nil
 		}

@@ -112,12 +112,12 @@ func tableEntries(list any) []map[string]any {
 	if reflect.ValueOf(list).Kind() == reflect.Map {
 		list = []any{list}
 	}
-	if text, ok := list.(string); ok {
-		for _, name := range SplitList(text) {
+	items, isList := list.([]any)
+	if !isList && list != nil {
+		for _, name := range SplitList(fmt.Sprint(list)) {
 			entries = append(entries, map[string]any{"name": name})
 		}
 	}
-	items, _ := list.([]any)
 	for _, item := range items {
 		if entry, ok := item.(map[string]any); ok {
 			entries = append(entries, entry)
