@@ -8,6 +8,7 @@ source "$(dirname "$0")/tools.sh"
 cd "$root"
 
 golangci_lint=github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+actionlint=github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 
 failed=() skipped=() servers=()
 scratch=$(mktemp -d)
@@ -61,9 +62,15 @@ lint() {
   "$program" run --allow-serial-runners ./...
 }
 
+workflows() {
+  local program
+  program=$(go_tool $actionlint)
+  PATH=$venv/bin:$PATH "$program"
+}
+
 static_build() { CGO_ENABLED=0 GOOS=linux GOARCH=$1 go build -o "$scratch/nowlake-$1" ./cmd/nowlake; }
 
-shell_scripts() { sources '*.sh' | xargs "$venv/bin/shellcheck" --external-sources .ci/run; }
+shell_scripts() { sources '*.sh' | xargs "$venv/bin/shellcheck" --external-sources .ci/run tests/bundle/testdata/*; }
 
 python_sources() {
   sources '*.py' | xargs "$venv/bin/ruff" check
@@ -85,10 +92,18 @@ else
   skipped+=("shellcheck, ruff, mypy and the tests that run Python: they need Python 3.10 or later, with venv")
 fi
 
+check actionlint workflows
+
 if [[ -n ${NOWLAKE_TEST_SPARK:-} ]] || { have_python && have_java; }; then
   serve spark NOWLAKE_TEST_SPARK
 else
   skipped+=("the Databricks engine's tests on Spark: they need Python 3.10 and Java 17, or later")
+fi
+
+if [[ -n ${NOWLAKE_TEST_KAFKA:-} ]] || { have_python && have_java; }; then
+  serve kafka NOWLAKE_TEST_KAFKA
+else
+  skipped+=("the tests on Kafka: they need Python 3.10 and Java 17, or later")
 fi
 
 check "go test -race" go test -race -timeout 30m "$@" ./...

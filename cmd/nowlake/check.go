@@ -16,8 +16,6 @@ import (
 	"nowlake/connector/render"
 )
 
-func init() { moreCommands = append(moreCommands, (*app).checkCommand) }
-
 func (a *app) checkCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check",

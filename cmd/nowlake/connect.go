@@ -77,6 +77,29 @@ func (a *app) withDestination(ctx context.Context, work func(destination) error)
 	return work(d)
 }
 
+// withAnyWorkspace is for work that needs no local file: unless the destination is Databricks, its engine is nil.
+func (a *app) withAnyWorkspace(ctx context.Context, work func(destination) error) error {
+	settings, err := a.settings()
+	if err != nil {
+		return err
+	}
+	if settings.Databricks() {
+		return a.withDestination(ctx, work)
+	}
+	secrets, err := config.NewSecrets(ctx, settings, a.getenv, nil)
+	if err != nil {
+		return err
+	}
+	return work(destination{config: settings, secrets: secrets})
+}
+
+// withClient is for a command that only reads the instance.
+func (a *app) withClient(ctx context.Context, work func(*config.Config, *servicenow.Client) error) error {
+	return a.withAnyWorkspace(ctx, func(d destination) error {
+		return d.withClient(ctx, func(d destination, client *servicenow.Client) error { return work(d.config, client) })
+	})
+}
+
 // withInstance adds a client, which has sent nothing yet.
 func (a *app) withInstance(ctx context.Context, work func(destination, *servicenow.Client) error) error {
 	return a.withDestination(ctx, func(d destination) error { return d.withClient(ctx, work) })

@@ -7,8 +7,6 @@ import (
 	"nowlake/connector/render"
 )
 
-func init() { moreCommands = append(moreCommands, (*app).countCommand) }
-
 // countCommand ends scripts/install.sh, which knows neither the source's name nor which tables were skipped.
 func (a *app) countCommand() *cobra.Command {
 	return &cobra.Command{

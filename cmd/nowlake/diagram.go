@@ -12,8 +12,6 @@ import (
 	"nowlake/connector/servicenow"
 )
 
-func init() { moreCommands = append(moreCommands, (*app).diagramCommand) }
-
 func (a *app) diagramCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "diagram [PATTERN|TABLE]...",

@@ -21,8 +21,6 @@ import (
 	"nowlake/connector/servicenow"
 )
 
-func init() { moreCommands = append(moreCommands, (*app).initCommand) }
-
 //go:embed init.yml.tmpl
 var firstSettings string
 

@@ -14,8 +14,6 @@ import (
 	"nowlake/connector/config"
 )
 
-func init() { moreCommands = append(moreCommands, (*app).jobCommand) }
-
 // jobCommands are what the job's parameter may be. Whoever may start the job must not
 // thereby run `sql` or `push` with the service principal's rights.
 var jobCommands = []string{"run", "run --accept-new-url", "check", "verify", "verify --repair"}

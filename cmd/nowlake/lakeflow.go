@@ -16,8 +16,6 @@ import (
 	"nowlake/connector/servicenow"
 )
 
-func init() { moreCommands = append(moreCommands, (*app).lakeflowCommand) }
-
 func (a *app) lakeflowCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "lakeflow",

@@ -17,6 +17,7 @@ import (
 )
 
 func main() {
+	cobra.EnableCommandSorting = false // the help lists commands in the order of their use
 	// The first signal stops the work cleanly; a second has its usual effect.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
@@ -86,19 +87,18 @@ usage or settings.`,
 	flags.String("warehouse-id", "", "`ID` of the Databricks SQL warehouse")
 	flags.String("secret-scope", "", "Databricks secret `SCOPE` (default mvp-connectors)")
 	a.root.MarkFlagsMutuallyExclusive("db", "catalog")
-	a.root.AddCommand(
-		a.runCommand(),
-		a.verifyCommand(),
-		a.sqlCommand(),
-		a.eraseCommand(),
-		a.demoCommand(),
-		a.versionCommand(),
-	)
-	for _, command := range moreCommands {
-		a.root.AddCommand(command(a))
-	}
+	a.addGroup("Start", a.demoCommand(), a.initCommand(), a.checkCommand())
+	a.addGroup("Copy", a.runCommand(), a.watchCommand(), a.statusCommand(), a.verifyCommand(), a.eraseCommand(), a.lakeflowCommand())
+	a.addGroup("Explore", a.sqlCommand(), a.queryCommand(), a.tablesCommand(), a.diagramCommand())
+	a.addGroup("Write to ServiceNow", a.pushCommand(), a.seedCommand())
+	a.root.AddCommand(a.versionCommand(), a.jobCommand(), a.countCommand())
 	return a.root
 }
 
-// moreCommands are added by the init of their own files.
-var moreCommands []func(*app) *cobra.Command
+func (a *app) addGroup(title string, commands ...*cobra.Command) {
+	a.root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+	for _, command := range commands {
+		command.GroupID = title
+		a.root.AddCommand(command)
+	}
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"nowlake/connector/config"
+	"nowlake/connector/render"
 )
 
 // output is the flags --format and --output together.
@@ -70,4 +71,11 @@ func replaceFile(file string, work func(draft *os.File) error) error {
 		return err
 	}
 	return os.Rename(name, file)
+}
+
+// notify prints notes where they cannot mix with a result.
+func (a *app) notify(notes ...string) {
+	for _, note := range notes {
+		render.Hanging(a.stderr, "Note: ", note+".")
+	}
 }

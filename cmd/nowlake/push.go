@@ -16,8 +16,6 @@ import (
 	"nowlake/connector/servicenow"
 )
 
-func init() { moreCommands = append(moreCommands, (*app).pushCommand) }
-
 func (a *app) pushCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "push",

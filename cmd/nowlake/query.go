@@ -15,8 +15,6 @@ import (
 	"nowlake/connector/servicenow"
 )
 
-func init() { moreCommands = append(moreCommands, (*app).queryCommand) }
-
 const (
 	// glanceRows is how many rows a terminal is shown unless more are asked for.
 	glanceRows = 50

@@ -10,13 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"nowlake/connector/config"
 	"nowlake/connector/render"
 	"nowlake/connector/seed"
 	"nowlake/connector/servicenow"
 )
-
-func init() { moreCommands = append(moreCommands, (*app).seedCommand) }
 
 func (a *app) seedCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -102,20 +99,4 @@ func (d destination) address(ctx context.Context) (string, error) {
 		_, err = d.secrets.Require(ctx, "URL")
 	}
 	return address, err
-}
-
-// withAnyWorkspace is for work that needs no local file: unless the destination is Databricks, its engine is nil.
-func (a *app) withAnyWorkspace(ctx context.Context, work func(destination) error) error {
-	settings, err := a.settings()
-	if err != nil {
-		return err
-	}
-	if settings.Databricks() {
-		return a.withDestination(ctx, work)
-	}
-	secrets, err := config.NewSecrets(ctx, settings, a.getenv, nil)
-	if err != nil {
-		return err
-	}
-	return work(destination{config: settings, secrets: secrets})
 }

@@ -18,8 +18,6 @@ import (
 	"nowlake/connector/render"
 )
 
-func init() { moreCommands = append(moreCommands, (*app).statusCommand) }
-
 func (a *app) statusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status",

@@ -20,8 +20,6 @@ import (
 	"nowlake/connector/suggest"
 )
 
-func init() { moreCommands = append(moreCommands, (*app).tablesCommand) }
-
 const (
 	// countedUnasked is the longest list whose tables are counted without --count.
 	countedUnasked = 50
@@ -77,27 +75,6 @@ Counting rows takes a request a table, so a list of over %d is counted only with
 		})
 	}
 	return command
-}
-
-// withClient is for a command that only reads the instance. It needs a destination only for the secrets that one keeps.
-func (a *app) withClient(ctx context.Context, work func(*config.Config, *servicenow.Client) error) error {
-	settings, err := a.settings()
-	if err != nil {
-		return err
-	}
-	reading := func(_ destination, client *servicenow.Client) error { return work(settings, client) }
-	if settings.Databricks() {
-		return a.withInstance(ctx, reading)
-	}
-	secrets, _ := config.NewSecrets(ctx, settings, a.getenv, nil) // only a vault can fail
-	return destination{config: settings, secrets: secrets}.withClient(ctx, reading)
-}
-
-// notify prints notes where they cannot mix with a result.
-func (a *app) notify(notes ...string) {
-	for _, note := range notes {
-		render.Hanging(a.stderr, "Note: ", note+".")
-	}
 }
 
 // listTables takes a word that is no table's name for something to search for.

@@ -19,8 +19,6 @@ import (
 	"nowlake/connector/watch"
 )
 
-func init() { moreCommands = append(moreCommands, (*app).watchCommand) }
-
 func (a *app) watchCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "watch",

@@ -64,13 +64,13 @@ func (p *pass) rules() func(string) record.Rule {
 			return record.Rule{Drop: of.Drop || of.Mask}
 		}
 		secret := strings.HasPrefix(column.Type, "password") || column.Type == "" && secretName.MatchString(name)
-		unlisted := len(settings.Columns) > 0 && !slices.Contains(settings.Columns, name) &&
-			!(settings.DisplayValues && slices.Contains(settings.Columns, strings.TrimSuffix(name, record.LabelSuffix)))
+		listed := len(settings.Columns) == 0 || slices.Contains(settings.Columns, name) ||
+			settings.DisplayValues && slices.Contains(settings.Columns, strings.TrimSuffix(name, record.LabelSuffix))
 		labelled := settings.DisplayValues && columns[name+record.LabelSuffix].Type == ""
 		return record.Rule{
-			Drop:         secret || unlisted,
+			Drop:         secret || !listed,
 			Mask:         slices.Contains(settings.Mask, name),
-			Label:        labelled && (column.Choice || column.Reference != "" || column.Type == "glide_list" || column.Type == "sys_class_name"),
+			Label:        labelled && column.HasLabel(),
 			LabelIfOther: labelled && column.Type == "",
 		}
 	}

@@ -89,10 +89,15 @@ func (p *pass) lookUp(ctx context.Context, read servicenow.Read, ids []string, v
 	return slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return found[id] }), err
 }
 
+// fewRows make a small request, which a poll must not have to queue behind a load for.
+const fewRows = 100
+
 // fetch stores the rows that have these keys and belong in the copy. stored must
 // hold the copy's version of each. It returns the stored ones that it did not find.
 func (p *pass) fetch(ctx context.Context, ids []string, stored map[string]record.Version) ([]record.Version, error) {
-	missing, err := p.lookUp(ctx, p.wholeRows().Where(p.filter.Both(p.incremental)), ids, func(page servicenow.Page) error {
+	read := p.wholeRows().Where(p.filter.Both(p.incremental))
+	read.Bulk = len(ids) > fewRows
+	missing, err := p.lookUp(ctx, read, ids, func(page servicenow.Page) error {
 		if err := p.take(ctx, page); err != nil {
 			return err
 		}

@@ -65,7 +65,7 @@ func Lock(ctx context.Context, engine Engine, source string) (*Lake, error) {
 }
 
 func newLake(engine Engine, source string) *Lake {
-	l := &Lake{Session: NewSession(engine), Names: NamesFor(source), lastSeq: map[string]int64{}}
+	l := &Lake{Session: NewSession(engine), Names: NamesFor(source), present: map[string]map[string]bool{}, lastSeq: map[string]int64{}}
 	l.asks = &gathering[*ask]{run: l.answer, limit: 5 * idsPerAsk}
 	l.saves = &gathering[savedState]{run: l.saveStates, limit: 4 << 20}
 	return l
@@ -83,7 +83,15 @@ func (l *Lake) Close(ctx context.Context) error {
 func (l *Lake) Lost() <-chan struct{} { return l.lease.Lost() }
 
 // Refresh lists the tables again, so that one that was dropped is made anew.
+// One that another goroutine creates meanwhile is not forgotten.
 func (l *Lake) Refresh(ctx context.Context) error {
+	before := map[string]map[string]bool{}
+	l.mu.Lock()
+	for schema, tables := range l.present {
+		before[schema] = maps.Clone(tables)
+	}
+	l.mu.Unlock()
+
 	schemas := []string{l.Bronze, l.Silver, SharedSchema}
 	listed := make([]map[string]bool, len(schemas))
 	group, ctx := errgroup.WithContext(ctx)
@@ -105,8 +113,15 @@ func (l *Lake) Refresh(ctx context.Context) error {
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.present = map[string]map[string]bool{}
 	for i, schema := range schemas {
+		if listed[i] == nil && before[schema] == nil {
+			continue // it is absent still, or was created meanwhile
+		}
+		for table := range l.present[schema] {
+			if !before[schema][table] && listed[i] != nil {
+				listed[i][table] = true
+			}
+		}
 		l.present[schema] = listed[i]
 	}
 	return nil

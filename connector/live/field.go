@@ -31,8 +31,7 @@ type field struct {
 
 // mayHaveLabel is true also where the dictionary does not say.
 func mayHaveLabel(column record.Column) bool {
-	return column.Choice || column.Reference != "" || column.Type == "glide_list" || column.Type == "sys_class_name" ||
-		column.Type == "" && !record.Bookkeeping(column.Name)
+	return column.HasLabel() || column.Type == "" && !record.Bookkeeping(column.Name)
 }
 
 var columnName = regexp.MustCompile(`^[a-z0-9_$]+(\.[a-z0-9_$]+)*$`)

@@ -104,14 +104,17 @@ func (p *Pipeline) readStates(ctx context.Context, tables []*Table) error {
 			continue
 		}
 		states[table.As] = &record.State{}
-		if foreign, err := p.Lake.Table(table.As, "").Foreign(ctx); err != nil {
+		if err := p.refuseForeign(ctx, table); err != nil {
 			return err
-		} else if foreign {
-			return fmt.Errorf("%s.%s was not made by a direct run, so it is probably a Lakeflow pipeline's, and a source has one mode. "+
-				"Use --mode lakeflow; or to switch, delete that pipeline, drop its tables and run again; or set another `source`", p.Lake.Bronze, table.As)
 		}
 	}
 	if err := p.Lake.Measure(ctx, states); err != nil {
+		// A state may have been left behind when the mode was switched.
+		for _, table := range tables {
+			if err := p.refuseForeign(ctx, table); err != nil {
+				return err
+			}
+		}
 		return fmt.Errorf("read the state: %w", err)
 	}
 	p.saving.Lock()
@@ -125,6 +128,15 @@ func (p *Pipeline) readStates(ctx context.Context, tables []*Table) error {
 		table.announce(table.saved, table.saved.Loaded() && table.saved.Load == nil && !table.saved.Stale)
 	}
 	return nil
+}
+
+func (p *Pipeline) refuseForeign(ctx context.Context, table *Table) error {
+	foreign, err := p.Lake.Table(table.As, "").Foreign(ctx)
+	if foreign {
+		return fmt.Errorf("%s.%s was not made by a direct run, so it is probably a Lakeflow pipeline's, and a source has one mode. "+
+			"Use --mode lakeflow; or to switch, delete that pipeline, drop its tables and run again; or set another `source`", p.Lake.Bronze, table.As)
+	}
+	return err
 }
 
 // whileLeased ends the context if the right to write is lost.

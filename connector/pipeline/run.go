@@ -72,6 +72,8 @@ type run struct {
 	// chosen are the tables to work on, in the order of summary.Tables.
 	chosen, mayLose []*Table
 	summary         *Summary
+	// reading, if set, bounds the tables that hold rows in memory.
+	reading chan struct{}
 }
 
 func (p *Pipeline) newRun(request Request) (*run, error) {
@@ -103,10 +105,11 @@ func (r *run) requestFor(table *Table, state *record.State, store extract.Store)
 	return request
 }
 
-// eachTable works on enough tables at once to fill the connections while some wait for the lake.
+// eachTable reads enough tables at once to fill the connections, while more wait for Silver.
 func (r *run) eachTable(ctx context.Context, work func(*Table, context.Context, *run, *TableReport)) {
 	var group errgroup.Group
-	group.SetLimit(max(8, 2*r.Client.Connections()))
+	r.reading = make(chan struct{}, max(8, 2*r.Client.Connections()))
+	group.SetLimit(4 * cap(r.reading))
 	for i, table := range r.chosen {
 		group.Go(func() error {
 			work(table, ctx, r, r.summary.Tables[i])
@@ -114,6 +117,14 @@ func (r *run) eachTable(ctx context.Context, work func(*Table, context.Context, 
 		})
 	}
 	_ = group.Wait() // each table's fault is in its report
+}
+
+func (r *run) extract(ctx context.Context, pass extraction, request extract.Request) (extract.Result, error) {
+	if r.reading != nil {
+		r.reading <- struct{}{}
+		defer func() { <-r.reading }()
+	}
+	return pass(ctx, request)
 }
 
 // finish builds the model, publishes, and writes what says that the work is done.

@@ -64,14 +64,14 @@ func (s *Steps) BuildModel(ctx context.Context) (*ModelReport, []string, error) 
 	shape := s.run.shape()
 	model, notes, err := s.run.buildModel(ctx)
 	if err == nil && shape != s.run.shape() {
-		err = s.run.Lake.Relist(ctx) // so that the next build finds its tables and views
+		err = s.run.Lake.Refresh(ctx) // so that the next build finds its tables and views
 	}
 	return model, notes, err
 }
 
 // Record saves every table's position, adds entries to the run log, and looks for dropped tables.
 func (s *Steps) Record(ctx context.Context, entries []lake.Entry) error {
-	if err := s.run.Lake.Relist(ctx); err != nil {
+	if err := s.run.Lake.Refresh(ctx); err != nil {
 		return err
 	}
 	if err := s.run.save(ctx); err != nil {

@@ -61,7 +61,7 @@ func (t *Table) step(ctx context.Context, run *run, pass extraction) (extract.Re
 	}
 	state, stored := t.State().Clone(), t.pipeline.Lake.Table(t.As, run.id)
 	t.shaken = true
-	result, err := pass(ctx, run.requestFor(t, state, store{stored, t}))
+	result, err := run.extract(ctx, pass, run.requestFor(t, state, store{stored, t}))
 	if err != nil {
 		return result, err
 	}
@@ -84,7 +84,7 @@ func (t *Table) recover(ctx context.Context) error {
 	if dropped := t.State().Bronze.Rows > 0 && !l.Has(l.Bronze, t.As); !t.shaken && !dropped {
 		return nil
 	}
-	if err := l.Relist(ctx); err != nil {
+	if err := l.Refresh(ctx); err != nil {
 		return err
 	}
 	return t.pipeline.readStates(ctx, []*Table{t})

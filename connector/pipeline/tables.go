@@ -54,7 +54,7 @@ func (p *Pipeline) prepareTables(ctx context.Context) error {
 		}
 		p.Tables = append(p.Tables, table)
 	}
-	return errors.Join(checkNames(entries, p.Config.CMDB), p.checkTopics())
+	return errors.Join(CheckNames(entries, p.Config.CMDB), p.checkTopics())
 }
 
 // Expand replaces each pattern by the tables that it matches and that no other entry names.
@@ -90,8 +90,8 @@ func Expand(ctx context.Context, dictionary *servicenow.Dictionary, entries []co
 	return tables, unmatched, nil
 }
 
-// checkNames refuses a table whose name in the lake is one of nowlake's own.
-func checkNames(tables []config.Table, model bool) error {
+// CheckNames refuses a table whose name in the lake is one of nowlake's own.
+func CheckNames(tables []config.Table, model bool) error {
 	taken := map[string]bool{}
 	for _, table := range tables {
 		taken[table.As+"_envelope"], taken[table.As+"_history"] = true, true

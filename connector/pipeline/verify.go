@@ -104,7 +104,7 @@ func (t *Table) verify(ctx context.Context, r *run, report *TableReport) *TableV
 	var result extract.Result
 	var err error
 	if r.ReadOnly {
-		result, err = compare(ctx, r.requestFor(t, t.State().Clone(), stored))
+		result, err = r.extract(ctx, compare, r.requestFor(t, t.State().Clone(), stored))
 		if err == nil && verdict.Differs() {
 			if err = t.checkStill(ctx); err != nil {
 				verdict = &TableVerdict{Table: t.As}

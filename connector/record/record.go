@@ -95,3 +95,8 @@ type Column struct {
 	Served bool `json:"served,omitempty"`
 	Valued bool `json:"valued,omitempty"`
 }
+
+// HasLabel reports whether the dictionary says that the column's display value is more than its value.
+func (c Column) HasLabel() bool {
+	return c.Choice || c.Reference != "" || c.Type == "glide_list" || c.Type == "sys_class_name"
+}

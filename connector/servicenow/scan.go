@@ -90,8 +90,8 @@ type walk struct {
 func (w *walk) window() Window {
 	limit := w.Sizer.Size()
 	if w.Taper > 0 && w.Expect > 0 {
-		if tapered := max(w.Taper, w.Expect/2); w.Expect <= tapered*3/2 {
-			limit = min(limit, tapered*2) // the last page, with room to spare
+		if tapered := max(w.Taper, w.Expect*2/3); w.Expect < 3*w.Taper {
+			limit = min(limit, 4*w.Taper) // the last page, with room to spare
 		} else {
 			limit = min(limit, tapered)
 		}

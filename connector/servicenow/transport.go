@@ -1,12 +1,7 @@
 package servicenow
 
 import (
-	"cmp"
-	"crypto/tls"
-	"crypto/x509"
-	"fmt"
 	"net/http"
-	"os"
 
 	"github.com/klauspost/compress/gzhttp"
 
@@ -15,10 +10,11 @@ import (
 
 // newHTTPClient has no cookie jar: requests that share a session wait for each other.
 func newHTTPClient(settings config.ServiceNow) (*http.Client, error) {
-	security, err := tlsConfig(settings)
+	security, err := config.LoadTLS("servicenow", settings.CAFile, settings.ClientCertFile, settings.ClientKeyFile)
 	if err != nil {
 		return nil, err
 	}
+	security.InsecureSkipVerify = settings.SkipTLSVerify
 	transport := &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		TLSClientConfig:     security,
@@ -40,27 +36,3 @@ type gzipped struct {
 }
 
 func (g gzipped) CloseIdleConnections() { g.inner.CloseIdleConnections() }
-
-func tlsConfig(settings config.ServiceNow) (*tls.Config, error) {
-	security := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: settings.SkipTLSVerify}
-	if settings.CAFile != "" {
-		pem, err := os.ReadFile(settings.CAFile)
-		if err != nil {
-			return nil, fmt.Errorf("servicenow.ca_file: %w", err)
-		}
-		if security.RootCAs, err = x509.SystemCertPool(); err != nil {
-			return nil, err
-		}
-		if !security.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("servicenow.ca_file: %s holds no PEM certificate", settings.CAFile)
-		}
-	}
-	if settings.ClientCertFile != "" || settings.ClientKeyFile != "" {
-		pair, err := tls.LoadX509KeyPair(settings.ClientCertFile, cmp.Or(settings.ClientKeyFile, settings.ClientCertFile))
-		if err != nil {
-			return nil, fmt.Errorf("servicenow.client_cert_file and client_key_file must name a PEM certificate and its key: %w", err)
-		}
-		security.Certificates = []tls.Certificate{pair}
-	}
-	return security, nil
-}

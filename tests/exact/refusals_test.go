@@ -127,6 +127,13 @@ func TestAnotherInstanceIsRefused(t *testing.T) {
 	w.sync()
 }
 
+func TestTheOtherModesTableIsRefusedDespiteAState(t *testing.T) {
+	w := newWorld(t, 5)
+	w.sync()
+	require.NoError(t, w.engine.Exec(context.Background(), "CREATE OR REPLACE TABLE bronze_servicenow.u_item (sys_id STRING)"))
+	require.ErrorContains(t, w.try(pipeline.Request{}), "a source has one mode")
+}
+
 func TestANewerFormatIsRefused(t *testing.T) {
 	w := newWorld(t, 5)
 	w.sync()

@@ -118,6 +118,8 @@ func TestALoadHoldsUpNoPollAndIsTakenUpAgain(t *testing.T) {
 	watch.await("u_small: 5 rows")
 	u.Sim.Delete("u_small", u.Sim.IDs("u_small")[0])
 	watch.await("u_small: 4 rows")
+	u.Sim.Insert("u_small", simulator.Row{"name": "meanwhile"})
+	watch.await("u_small: 5 rows; 1 new")
 	watch.stop()
 
 	u.Sim.OnRequest(nil)
