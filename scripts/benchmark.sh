@@ -15,4 +15,7 @@ if ! cmp -s tests/benchmark/requirements.txt "$peers/requirements.txt"; then
   cp tests/benchmark/requirements.txt "$peers/"
 fi
 
-NOWLAKE_PEERS_PYTHON=$peers/bin/python go test ./tests/benchmark ./tests/model -p 1 -run '^$' -bench "${1:-.}" -benchtime 1x -timeout 0 "${@:2}"
+export NOWLAKE_PEERS_PYTHON=$peers/bin/python
+options=(-run '^$' -bench "${1:-.}" -benchtime 1x -timeout 0)
+go test ./tests/benchmark "${options[@]}" "${@:2}"
+go test ./tests/model ./tests/stream -p 1 "${options[@]}"

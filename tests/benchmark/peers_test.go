@@ -29,7 +29,7 @@ func (p peer) String() string {
 }
 
 // best is what -tune found for an instance that answers at once.
-var best = []peer{{"dlt", 1000, 8}, {"snowloader", 1000, 8}, {"pysnc", 1000, 1}}
+var best = []peer{{"dlt", 250, 4}, {"snowloader", 5000, 4}, {"pysnc", 10000, 1}}
 
 func peers() (all []peer) {
 	if !*tune {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -55,7 +56,10 @@ func BenchmarkScale(b *testing.B) {
 	var small [2]cost
 	for i, rows := range []int{100_000, 1_000_000} {
 		u := newUser(b, instance(simulator.Capacity{}, wide(rows)), rig.DuckDB(b), noAudits+"tables: "+table)
-		taken := [2]cost{nowlake(b, u, "run"), median(func() cost {
+		taken := [2]cost{median(func() cost {
+			require.NoError(b, os.RemoveAll(u.Destination.Flags[1]))
+			return nowlake(b, u, "run")
+		}), median(func() cost {
 			change(u.Sim, table, 1000, 0)
 			return nowlake(b, u, "run")
 		})}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -209,4 +210,11 @@ func BenchmarkLoad(b *testing.B) {
 			require.NoError(b, lease.Release(b.Context()))
 		})
 	}
+}
+
+// DuckDB streams such a result out of order if it is told not to preserve insertion order.
+func TestALargeResultKeepsItsOrder(t *testing.T) {
+	engine := rig.DuckDB(t).Open(t)
+	require.NoError(t, engine.Exec(t.Context(), "CREATE TABLE hashes AS SELECT md5(i::STRING) AS hash FROM range(1000000) AS numbers(i)"))
+	assert.True(t, slices.IsSorted(column[string](t, engine, "SELECT hash FROM hashes ORDER BY lower(hash)")))
 }

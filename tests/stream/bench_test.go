@@ -36,10 +36,7 @@ const benchTables = 20
 //
 //	go test ./tests/stream -run '^$' -bench Watch -timeout 0 -duration 20m
 func BenchmarkWatch(b *testing.B) {
-	folder := b.TempDir()
-	script(b, "start", folder)
-	b.Cleanup(func() { script(b, "stop", folder) })
-	kafka := brokerIn(b, folder)
+	kafka := brokerIn(b, ownBroker(b))
 
 	sim := simulator.New(simulator.Options{})
 	var tables, topics []string
