@@ -80,6 +80,9 @@ func plain(value any, sqlType string) any {
 	if isNumber(value) {
 		return value
 	}
+	if sqlType == "INTERVAL" {
+		return interval(value)
+	}
 	text := fmt.Sprint(value)
 	if number, err := decimal.NewFromString(text); err == nil {
 		return Number(number.String())
@@ -95,4 +98,18 @@ func moment(value time.Time, sqlType string) any {
 		return value.Format("15:04:05.999999")
 	}
 	return value
+}
+
+// interval writes DuckDB's, which is what subtracting two times gives, in ISO 8601.
+func interval(value any) string {
+	var parts struct {
+		Months int   `json:"months"`
+		Days   int   `json:"days"`
+		Micros int64 `json:"micros"`
+	}
+	encoded, _ := json.Marshal(value) // its type is the driver's, which only cgo can import
+	if json.Unmarshal(encoded, &parts) != nil {
+		return fmt.Sprint(value)
+	}
+	return fmt.Sprintf("P%dM%dDT%sS", parts.Months, parts.Days, decimal.New(parts.Micros, -6))
 }

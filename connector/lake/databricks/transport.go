@@ -15,6 +15,8 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/databricks/databricks-sdk-go/config"
+
+	"nowlake/connector/lake"
 )
 
 const (
@@ -78,6 +80,10 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 		if failed.status/100 != 4 {
 			statement.troubled.Store(true)
+			if lake.IsOnce(statement.ctx) && isExecute(call) {
+				failed.cause = fmt.Errorf("%w; the statement may have run, and was not sent again", failed.cause)
+				return backoff.Permanent(failed)
+			}
 		}
 		if failed.status == http.StatusTooManyRequests || failed.status == http.StatusServiceUnavailable {
 			if failed.retryAfter > 0 {
@@ -94,6 +100,11 @@ func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	return reply(answer), nil
+}
+
+// isExecute reads the method's name, which follows a Thrift call's version and the name's length.
+func isExecute(call []byte) bool {
+	return len(call) > 8 && bytes.HasPrefix(call[8:], []byte("ExecuteStatement"))
 }
 
 // post sends a call once, and reads its whole reply.
