@@ -61,9 +61,9 @@ func (p *pass) rules() func(string) record.Rule {
 		}
 		if base, ok := strings.CutSuffix(name, record.LabelSuffix); ok && column.Type == "" && settings.DisplayValues && columns[base].Name != "" {
 			of := rule(base)
-			return record.Rule{Drop: of.Drop || of.Mask}
+			return record.Rule{Drop: of.Drop || of.Mask, Mask: slices.Contains(settings.Mask, name)}
 		}
-		secret := strings.HasPrefix(column.Type, "password") || column.Type == "" && secretName.MatchString(name)
+		secret := isPassword(column) || column.Type == "" && secretName.MatchString(name)
 		listed := len(settings.Columns) == 0 || slices.Contains(settings.Columns, name) ||
 			settings.DisplayValues && slices.Contains(settings.Columns, strings.TrimSuffix(name, record.LabelSuffix))
 		labelled := settings.DisplayValues && columns[name+record.LabelSuffix].Type == ""
@@ -81,10 +81,10 @@ func (p *pass) rules() func(string) record.Rule {
 // a table with no row yet, those that will be.
 func (t *Table) Columns(state *record.State) []record.Column {
 	rule := (&pass{Table: t, Request: Request{State: state}}).rules()
-	anyServed := slices.ContainsFunc(state.Schema.Columns, func(c record.Column) bool { return c.Served })
+	seen := anyServed(state)
 	var columns []record.Column
 	for _, column := range state.Schema.Columns {
-		if treatment := rule(column.Name); !treatment.Drop && (column.Served || !anyServed) {
+		if treatment := rule(column.Name); !treatment.Drop && (column.Served || !seen) {
 			if treatment.Mask {
 				column.Type = "string"
 			}
@@ -107,9 +107,11 @@ func (p *pass) selection() string {
 
 // checkSelection reloads the table if its rows are now to be stored differently.
 func (p *pass) checkSelection(ctx context.Context) error {
-	if selection := p.selection(); selection != p.State.Selection {
+	selection := p.selection()
+	changed := selection != p.State.Selection
+	if changed || !anyServed(p.State) && len(p.sample.Rows) > 0 {
 		// A misspelt name in exclude or mask would leak the column that was meant.
-		// Only a new list is checked, so that dropping a column later breaks nothing.
+		// A list is checked only when new and at the first row, so that dropping a column later breaks nothing.
 		for where, names := range map[string][]string{"exclude": p.settings.Exclude, "mask": p.settings.Mask, "columns": p.settings.Columns} {
 			names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 				column := p.State.Schema.Column(strings.TrimSuffix(name, record.LabelSuffix))
@@ -119,14 +121,17 @@ func (p *pass) checkSelection(ctx context.Context) error {
 				return err
 			}
 		}
+	}
+	if changed {
 		p.State.Selection = selection
 		p.startLoad(nil)
 	}
-	rule := p.rules()
+	rule, erased := p.rules(), Without(p.State, p.State.Erased.Columns).Rule
 	for i := range p.State.Schema.Columns {
 		column := &p.State.Schema.Columns[i]
-		if column.Served && (rule(column.Name).Drop || isLabel(column) && p.State.Load != nil && !p.settings.DisplayValues) {
-			if column.Valued && !slices.Contains(p.State.Erased.Columns, column.Name) {
+		unasked := isLabel(column) && !p.settings.DisplayValues || isDotWalk(column.Name) && !slices.Contains(p.settings.Columns, column.Name)
+		if column.Served && (rule(column.Name).Drop || changed && unasked) {
+			if column.Valued && !erased(column.Name).Drop {
 				p.startLoad(nil)
 			}
 			column.Served, column.Valued = false, false
@@ -135,6 +140,22 @@ func (p *pass) checkSelection(ctx context.Context) error {
 	maps.DeleteFunc(p.sample.Columns, func(name string, _ bool) bool { return rule(name).Drop })
 	return nil
 }
+
+// reloadFor reads every row again for a column that has changed or gone. Its label stays only if that finds one.
+func (p *pass) reloadFor(name string) {
+	if label := p.State.Schema.Column(name + record.LabelSuffix); label != nil && isLabel(label) {
+		label.Served, label.Valued = false, false
+	}
+	p.startLoad(nil)
+}
+
+func anyServed(state *record.State) bool {
+	return slices.ContainsFunc(state.Schema.Columns, func(c record.Column) bool { return c.Served })
+}
+
+func isDotWalk(name string) bool { return strings.Contains(name, ".") }
+
+func isPassword(column record.Column) bool { return strings.HasPrefix(column.Type, "password") }
 
 func isLabel(column *record.Column) bool {
 	return column.Type == "" && strings.HasSuffix(column.Name, record.LabelSuffix)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"nowlake/connector/record"
 	"nowlake/connector/servicenow"
@@ -54,6 +55,9 @@ func (p *pass) noticeColumns(ctx context.Context, page servicenow.Page, isSample
 			added = append(added, *column)
 		}
 	}
+	if err := p.refuseNewPasswords(ctx, added); err != nil {
+		return err
+	}
 	schema.Columns = append(schema.Columns, added...)
 	// A new column, or a new grant, gives old rows values without stamping them.
 	if isSample && len(backfill) > 0 && p.State.Rows() > 0 {
@@ -71,19 +75,11 @@ func (p *pass) confirmServed(ctx context.Context, column *record.Column, canRelo
 	if p.polling {
 		return errNeedsSync
 	}
-	read := servicenow.Read{Table: p.settings.Name, Query: p.filter, Columns: []string{record.KeyColumn, column.Name}, Shape: namesOnly}
-	read.Sizer = servicenow.NewSizer(1000)
-	_, err := p.client.ScanByOffset(ctx, read, func(page servicenow.Page) error {
-		if _, served := page.Columns[column.Name]; served {
-			return errServed
-		}
-		return nil
+	_, err := p.search(ctx, p.filter, []string{column.Name}, func(page servicenow.Page) bool {
+		_, p.stillServed[column.Name] = page.Columns[column.Name]
+		return p.stillServed[column.Name]
 	})
-	if errors.Is(err, errServed) {
-		p.stillServed[column.Name] = true
-		return nil
-	}
-	if err != nil && !errors.Is(err, servicenow.ErrUnsteady) {
+	if err != nil || p.stillServed[column.Name] {
 		return err
 	}
 	if !p.AcceptLoss || !canReload {
@@ -91,9 +87,23 @@ func (p *pass) confirmServed(ctx context.Context, column *record.Column, canRelo
 			"Restore it, or let the column go with --accept-loss %[3]s", column.Name, p.settings.Name, p.settings.As)
 	}
 	column.Served, column.Valued = false, false
-	p.startLoad(nil)
+	p.reloadFor(column.Name)
 	return nil
 }
 
-// errServed stops the search.
-var errServed = errors.New("the column is served")
+// refuseNewPasswords asks the dictionary about columns that it did not have when the pass read it.
+func (p *pass) refuseNewPasswords(ctx context.Context, added []record.Column) error {
+	if !slices.ContainsFunc(added, func(c record.Column) bool { return !isLabel(&c) }) || !p.described() {
+		return nil
+	}
+	columns, err := servicenow.NewDictionary(p.client).Columns(ctx, p.settings.Name)
+	if errors.Is(err, servicenow.ErrNoDictionary) {
+		return nil
+	}
+	for _, column := range columns {
+		if isPassword(column) && slices.ContainsFunc(added, func(c record.Column) bool { return c.Name == column.Name }) {
+			return fmt.Errorf("the password column %s was added during the run, and must not be stored; run again", column.Name)
+		}
+	}
+	return err
+}

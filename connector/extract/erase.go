@@ -20,9 +20,15 @@ func Bar(state *record.State, erased record.Erased) {
 }
 
 // Without is the shape that takes columns out of stored rows, with their labels and spellings.
-func Without(columns []string) record.Shape {
+func Without(state *record.State, columns []string) record.Shape {
 	return record.Shape{Rule: func(name string) record.Rule {
-		base := strings.TrimSuffix(strings.TrimSuffix(name, record.ServedSuffix), record.LabelSuffix)
+		name = strings.TrimSuffix(name, record.ServedSuffix)
+		base, labelled := strings.CutSuffix(name, record.LabelSuffix)
+		if labelled {
+			if column := state.Schema.Column(name); column != nil && !isLabel(column) {
+				base = name // a column of its own, only named like a label
+			}
+		}
 		return record.Rule{Drop: slices.Contains(columns, name) || slices.Contains(columns, base)}
 	}}
 }

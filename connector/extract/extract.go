@@ -135,6 +135,8 @@ type pass struct {
 	young map[string]bool
 	// logged is when the delete log says that each of some rows was deleted.
 	logged map[string]string
+	// unanswered are the tables of evidence that failed, and are not asked again.
+	unanswered map[string]bool
 	// stillServed are the columns that a page lacked but that other rows were then seen to have.
 	stillServed map[string]bool
 
@@ -148,7 +150,7 @@ type pass struct {
 func (t *Table) pass(ctx context.Context, request Request, steps func(*pass, context.Context) error) (Result, error) {
 	p := &pass{
 		Table: t, Request: request, client: t.source.Client.Metered(), limits: t.source.Limits,
-		young: map[string]bool{}, logged: map[string]string{}, stillServed: map[string]bool{},
+		young: map[string]bool{}, logged: map[string]string{}, unanswered: map[string]bool{}, stillServed: map[string]bool{},
 	}
 	if len(p.State.Ranges) == 0 {
 		p.State.Ranges = []record.Range{{}}

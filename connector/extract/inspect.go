@@ -159,7 +159,7 @@ func (p *pass) keysRange(ctx context.Context) (bool, error) {
 
 func (p *pass) probeMarker(ctx context.Context, found *Inspection, ranged bool) error {
 	marker := p.State.Schema.Marker
-	if marker == "" && p.settings.Marker == "" && p.settings.Mode != config.ModeSnapshot {
+	if marker == "" && p.settings.Marker == "" && p.State.Schema.Column(record.UpdatedColumn) == nil && p.settings.Mode != config.ModeSnapshot {
 		p.note("it has no sys_updated_on or sys_created_on, so every run reads all of it; if a column dates its changes, name that as `marker`")
 	}
 	i := slices.IndexFunc(p.sample.Rows, func(row record.Row) bool { return servicenow.Quotable(row.ID) && servicenow.Quotable(row.Stamp) })

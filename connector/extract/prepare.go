@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
+	"time"
 
 	"nowlake/connector/config"
 	"nowlake/connector/record"
@@ -18,6 +18,7 @@ const sampleRows = 3
 
 // prepare looks at the table before a row lands, and decides whether it must be loaded.
 func (p *pass) prepare(ctx context.Context) error {
+	hadRows := p.State.Rows() > 0
 	for _, step := range []func(context.Context) error{
 		p.checkIdentity, p.ledger.recountIfStale, p.takeSample, p.readSchema, p.chooseMarker, p.checkFilter, p.checkSelection,
 	} {
@@ -33,7 +34,9 @@ func (p *pass) prepare(ctx context.Context) error {
 	// With no marker nothing says what changed behind an unfinished load, so it starts over too.
 	unmarked := p.State.Schema.Marker == ""
 	following := p.settings.Mode != config.ModeSnapshot
-	if p.Full || following && unmarked || p.State.Load == nil && (!p.State.Loaded() || following && flood) {
+	// Bronze was dropped, and in some modes no sweep would fill it again.
+	emptied := hadRows && p.State.Rows() == 0
+	if p.Full || emptied || following && unmarked || p.State.Load == nil && (!p.State.Loaded() || following && flood) {
 		p.startLoad(nil)
 	}
 	switch {
@@ -101,17 +104,22 @@ func (p *pass) takeSample(ctx context.Context) (err error) {
 	return err
 }
 
-// firstVisible returns the first page of a query that has a row the account can
-// read, or an empty one. It has the key and the names, not the values, of columns.
+// firstVisible returns the first page of a query that has a row the account can read, or an empty one.
 func (p *pass) firstVisible(ctx context.Context, query servicenow.Query, columns ...string) (servicenow.Page, error) {
+	return p.search(ctx, query, columns, func(page servicenow.Page) bool { return len(page.Rows) > 0 })
+}
+
+// search returns the first page of a query that will do, or the last. It has the key and
+// the names, not the values, of columns. It needs no right to sort, and rows may move meanwhile.
+func (p *pass) search(ctx context.Context, query servicenow.Query, columns []string, willDo func(servicenow.Page) bool) (servicenow.Page, error) {
 	read := servicenow.Read{Table: p.settings.Name, Query: query, Columns: append([]string{record.KeyColumn}, columns...)}
-	read.Shape = namesOnly
+	read.Shape, read.Sizer = namesOnly, servicenow.NewSizer(servicenow.NarrowPage)
 	for window := (servicenow.Window{Limit: 50, Count: true}); ; {
 		page, err := p.client.Page(ctx, read, window)
-		if window.Offset += page.Limit; err != nil || len(page.Rows) > 0 || window.Offset >= page.Count {
+		if window.Offset += page.Limit; err != nil || willDo(page) || window.Offset >= page.Count {
 			return page, err
 		}
-		window.Limit = min(page.Limit*10, servicenow.NarrowPage)
+		window.Limit = min(page.Limit*10, read.Sizer.Size())
 	}
 }
 
@@ -143,8 +151,8 @@ func (p *pass) checkFilter(ctx context.Context) error {
 	if err := p.requireColumns(ctx, "the filter", both.Columns()); err != nil {
 		return err
 	}
-	if p.settings.Mode == config.ModeIncremental && !p.State.Loaded() && p.State.Load == nil {
-		p.State.Start = p.result.Began
+	if err := p.settleStart(ctx); err != nil {
+		return err
 	}
 	if filter := p.rowFilter(); filter.String() != p.filter.String() {
 		// The start position needed the marker, which needed the sample.
@@ -164,6 +172,26 @@ func (p *pass) checkFilter(ctx context.Context) error {
 		p.State.SweepNow()
 		if p.State.Load != nil || p.settings.Mode == config.ModeSnapshot {
 			p.startLoad(nil)
+		}
+	}
+	return nil
+}
+
+// settleStart notes where an incremental-only table begins: never after a row that it already holds.
+func (p *pass) settleStart(ctx context.Context) error {
+	state := p.State
+	switch {
+	case p.settings.Mode != config.ModeIncremental:
+		state.Start = time.Time{}
+	case !p.settings.Start.IsZero():
+		state.Start = p.settings.Start
+	case !state.Loaded() && state.Load == nil:
+		if state.Start = p.result.Began; state.Rows() > 0 { // the state was lost
+			return p.Store.Each(ctx, func(version record.Version) {
+				if stamp := p.client.Moment(version.Stamp); stamp.Before(state.Start) {
+					state.Start = stamp
+				}
+			})
 		}
 	}
 	return nil
@@ -189,7 +217,7 @@ func (p *pass) requireColumns(ctx context.Context, where string, names []string)
 		column := p.State.Schema.Column(name)
 		described := column != nil && column.Type != ""
 		switch {
-		case served, len(page.Rows) == 0 && (described || !p.described() || strings.Contains(name, ".")):
+		case served, len(page.Rows) == 0 && (described || !p.described() || isDotWalk(name)):
 		case described:
 			faults = append(faults, fmt.Errorf("%s names %s, which the account cannot read; it needs a read ACL on %s.%[2]s", where, name, p.settings.Name))
 		default:

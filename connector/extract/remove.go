@@ -2,6 +2,7 @@ package extract
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -128,16 +129,29 @@ func (p *pass) evidence(ctx context.Context, table string, query servicenow.Quer
 		if lookup.Loose && lookup.Query.String() == query.String() {
 			continue // it would mean reading the whole of that table
 		}
-		entries, err := p.client.Records(ctx, table, lookup.Query, column, record.CreatedColumn)
-		if servicenow.Unreadable(err) {
+		if p.unanswered[table] {
 			return nil
 		}
+		entries, err := p.client.Records(ctx, table, lookup.Query, column, record.CreatedColumn)
 		if err != nil {
-			return fmt.Errorf("read %s: %w", table, err)
+			return p.doWithout(ctx, table, err)
 		}
 		for _, entry := range entries {
 			found[entry[column]] = max(found[entry[column]], entry[record.CreatedColumn])
 		}
+	}
+	return nil
+}
+
+// doWithout gives up a table of evidence for this pass. The delete log is huge, and may only ever time out.
+// An outage of the whole instance fails the next request for the table itself.
+func (p *pass) doWithout(ctx context.Context, table string, err error) error {
+	if ctx.Err() != nil || errors.Is(err, servicenow.ErrSignIn) {
+		return err
+	}
+	if !servicenow.Unreadable(err) {
+		p.unanswered[table] = true
+		p.note("%s did not answer, so removals may lack their reason: %v", table, err)
 	}
 	return nil
 }
@@ -154,8 +168,8 @@ func (p *pass) followDeleteLog(ctx context.Context) error {
 	if err == nil && count > 0 && count <= min(p.State.Rows()/4, p.limits.KeysAtOnce) {
 		entries, err = p.client.Records(ctx, deleteLog, recent, "documentkey", record.CreatedColumn)
 	}
-	if err != nil && !servicenow.Unreadable(err) {
-		return fmt.Errorf("read %s: %w", deleteLog, err)
+	if err != nil {
+		return p.doWithout(ctx, deleteLog, err)
 	}
 	for _, entry := range entries {
 		p.logged[entry["documentkey"]] = max(p.logged[entry["documentkey"]], entry[record.CreatedColumn])

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"nowlake/connector/config"
@@ -61,7 +60,7 @@ func (p *pass) rereadSchema(ctx context.Context) error {
 		return err
 	}
 	for _, name := range p.settings.Columns {
-		if strings.Contains(name, ".") {
+		if isDotWalk(name) {
 			column, err := p.Dictionary.Follow(ctx, p.settings.Name, name)
 			if err != nil {
 				return err
@@ -72,22 +71,36 @@ func (p *pass) rereadSchema(ctx context.Context) error {
 	if schema.Lineage, err = p.Dictionary.Lineage(ctx, p.settings.Name); err != nil {
 		return err
 	}
-	previous := *schema
+	previous, wasDescribed := *schema, p.described()
 	schema.Columns = columns
+	var changed []string
 	for _, old := range previous.Columns {
 		_, served := p.sample.Columns[old.Name]
 		switch column := schema.Column(old.Name); {
 		case column != nil:
 			column.Served, column.Valued = old.Served, old.Valued
+			if column.Type == "" && isPassword(old) {
+				column.Type = old.Type
+			}
+			// One that appeared in the middle of a run is missing from the rows read before it.
+			late := wasDescribed && old.Served && old.Type == "" && column.Type != ""
+			if late || p.settings.DisplayValues && old.Valued && old.HasLabel() != column.HasLabel() {
+				changed = append(changed, old.Name)
+			}
+		case isPassword(old):
+			schema.Columns = append(schema.Columns, old) // its entry may only be hidden, and no sample shows it
 		case old.Type != "" && !served && len(columns) > 0 && (old.Served || len(p.sample.Rows) > 0):
 			// Gone from the rows and from a dictionary that still shows the others: it was dropped.
-			if old.Valued {
+			if old.Valued && !isDotWalk(old.Name) { // a dot-walk has only left the settings
 				p.note("column %s was dropped from the instance; Bronze keeps its old values", old.Name)
-				p.startLoad(nil)
+				changed = append(changed, old.Name)
 			}
 		case old.Served || old.Type != "":
 			schema.Columns = append(schema.Columns, old)
 		}
+	}
+	for _, name := range changed {
+		p.reloadFor(name)
 	}
 	return nil
 }
@@ -116,6 +129,7 @@ func (p *pass) chooseMarker(ctx context.Context) error {
 		return len(p.sample.Rows) == 0 && p.State.Rows() == 0 && (column != nil || !p.described())
 	}
 	marker := p.settings.Marker
+	starts := !p.settings.Start.IsZero() || p.settings.Mode == config.ModeIncremental
 	switch {
 	case marker == "none":
 		marker = ""
@@ -125,11 +139,14 @@ func (p *pass) chooseMarker(ctx context.Context) error {
 		}
 	case has(record.UpdatedColumn):
 		marker = record.UpdatedColumn
+	case schema.Column(record.UpdatedColumn) != nil && !starts:
+		// Its rows are edited, which sys_created_on would not show.
+		p.note("the account cannot read sys_updated_on, so every run compares all rows; grant a read ACL on %s.sys_updated_on", p.settings.Name)
 	case has(record.CreatedColumn):
 		marker = record.CreatedColumn
 	}
 	schema.Marker = marker
-	if marker == "" && (!p.settings.Start.IsZero() || p.settings.Mode == config.ModeIncremental) {
+	if marker == "" && starts {
 		return errors.New("a start position needs a date-time column, and the table has no sys_updated_on or sys_created_on; name one as `marker`")
 	}
 	for i, row := range p.sample.Rows {

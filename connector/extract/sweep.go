@@ -39,7 +39,8 @@ func (p *pass) finishSweep(ctx context.Context) error {
 		return err
 	}
 	// An instance can also answer a condition that it will not run with no rows.
-	if p.expected() < p.sample.Count && p.incremental.IsEmpty() {
+	// A resumed sweep cannot tell that from rows that have arrived behind it.
+	if sweep.Next == 0 && p.expected() < p.sample.Count && p.incremental.IsEmpty() {
 		still, err := p.countIsStill(ctx)
 		if still {
 			err = fmt.Errorf("%w: it counts %d rows in all, but only %d by key", servicenow.ErrNoRanges, p.sample.Count, p.expected())

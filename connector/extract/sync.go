@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -16,11 +17,18 @@ func (t *Table) Sync(ctx context.Context, request Request) (Result, error) {
 
 func (p *pass) sync(ctx context.Context) error {
 	p.polled = window{}
-	if err := p.prepare(ctx); err != nil {
+	if p.snapshotTaken() && p.nothingAsked() {
+		return p.checkIdentity(ctx) // a look at the table would load it again for any new column
+	}
+	selection, hadRows := p.State.Selection, p.State.Rows() > 0
+	if err := p.prepare(ctx); err != nil || p.snapshotTaken() {
 		return err
 	}
-	if p.settings.Mode == config.ModeSnapshot && p.State.Loaded() && p.State.Load == nil {
-		return nil
+	if hadRows && (selection != p.State.Selection || p.State.Rows() == 0) {
+		// After a kill, no stamp would show that such a reload is half done, so here the state comes first.
+		if err := p.ledger.checkpoint(ctx); err != nil {
+			return err
+		}
 	}
 	if err := p.orWhole(ctx, p.syncByKey(ctx)); err != nil {
 		return err
@@ -28,6 +36,17 @@ func (p *pass) sync(ctx context.Context) error {
 	p.State.Load = nil
 	p.State.Watermark = p.result.Began.Add(-Overlap)
 	return nil
+}
+
+func (p *pass) snapshotTaken() bool {
+	return p.settings.Mode == config.ModeSnapshot && p.State.Loaded() && p.State.Load == nil
+}
+
+// nothingAsked reports whether the request, the settings and Bronze are as the state has them.
+func (p *pass) nothingAsked() bool {
+	state := p.State
+	sameMarker := p.settings.Marker == "" || p.settings.Marker == cmp.Or(state.Schema.Marker, "none")
+	return !p.Full && !state.Stale && sameMarker && p.selection() == state.Selection && p.rowFilter().String() == state.Filter
 }
 
 func (p *pass) syncByKey(ctx context.Context) error {

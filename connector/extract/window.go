@@ -99,7 +99,7 @@ func (p *pass) followReferences(ctx context.Context, since time.Time) error {
 		if label := p.State.Schema.Column(column.Name + record.LabelSuffix); column.Type == "reference" && label != nil && label.Served {
 			paths = append(paths, column.Name)
 		}
-		for path := column.Name; column.Served && strings.Contains(path, "."); {
+		for path := column.Name; column.Served && isDotWalk(path); {
 			path = path[:strings.LastIndex(path, ".")]
 			paths = append(paths, path)
 		}

@@ -103,7 +103,7 @@ func (t *Table) erase(ctx context.Context, r *run, request extract.Request, eras
 		return result, err
 	}
 	if len(erased.Columns) > 0 {
-		if erasure.Versions, err = stored.Reshape(ctx, extract.Without(erased.Columns)); err != nil {
+		if erasure.Versions, err = stored.Reshape(ctx, extract.Without(state, erased.Columns)); err != nil {
 			return result, err
 		}
 	}

@@ -135,7 +135,7 @@ func (b *Builder) Build(served []byte, fields []Field, wellFormed bool) (Row, er
 
 func (b *Builder) addField(row *draft, c *column, field Field) {
 	if c.Mask {
-		b.add(row, c, []byte(`"`+Mask(b.shape.MaskKey, b.unquote(field.Value))+`"`))
+		b.add(row, c, b.masked(field.Value))
 		return
 	}
 	value := field.Value
@@ -149,10 +149,18 @@ func (b *Builder) addField(row *draft, c *column, field Field) {
 	}
 	b.add(row, c, value)
 	if field.Label != nil && (c.Label || c.LabelIfOther && saysMore(field)) {
-		if label := b.column(c.name + LabelSuffix); !label.Drop {
+		switch label := b.column(c.name + LabelSuffix); {
+		case label.Drop:
+		case label.Mask:
+			b.add(row, label, b.masked(field.Label))
+		default:
 			b.add(row, label, b.requote(field.Label))
 		}
 	}
+}
+
+func (b *Builder) masked(value []byte) []byte {
+	return []byte(`"` + Mask(b.shape.MaskKey, b.unquote(value)) + `"`)
 }
 
 // add stores one value. The hash is a sum over the values that are not empty, so

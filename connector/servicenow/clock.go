@@ -18,3 +18,9 @@ func (c *Client) Stamp(moment time.Time) string {
 
 // Literal writes a moment as the instance stamps it.
 func (c *Client) Literal(moment time.Time) string { return moment.In(c.zone).Format(record.TimeLayout) }
+
+// Moment reads a stamp. It is zero if the stamp is no time.
+func (c *Client) Moment(stamp string) time.Time {
+	moment, _ := time.ParseInLocation(record.TimeLayout, stamp, c.zone)
+	return moment
+}

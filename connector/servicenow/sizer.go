@@ -57,12 +57,15 @@ func (s *Sizer) bytesFor(rows int) int {
 }
 
 func (s *Sizer) served(page Page, bytes int, took time.Duration) {
-	if s == nil || len(page.Rows) == 0 {
+	// A page that hidden rows fill counts too, or a long run of them would be crossed in small steps.
+	if s == nil || len(page.Rows) == 0 && page.Count <= page.Limit {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.rowBytes = bytes/len(page.Rows) + 1
+	if len(page.Rows) > 0 {
+		s.rowBytes = bytes/len(page.Rows) + 1
+	}
 	switch {
 	case took > 2*targetPageTime:
 		s.size, s.successes = max(1, min(s.size, page.Limit/2)), 0

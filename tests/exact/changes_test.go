@@ -190,3 +190,54 @@ func TestAFilterThatMatchesNothingSaysSo(t *testing.T) {
 	w.filter = "sys_class_name=Business Service"
 	assert.Contains(t, fmt.Sprint(w.sync().Notes), "the filter matched nothing")
 }
+
+func TestADeleteLogThatTimesOutIsDoneWithout(t *testing.T) {
+	w := newWorld(t, 100)
+	w.sync()
+	w.sim.Delete(table, w.ids[0])
+	w.sim.OnRequest(func(r simulator.Request) *simulator.Fault {
+		if r.Table == "sys_audit_delete" {
+			return simulator.CancelledShapes[0]
+		}
+		return nil
+	})
+	assert.Contains(t, fmt.Sprint(w.sync().Notes), "sys_audit_delete")
+	assert.Equal(t, map[string]string{w.ids[0]: "gone"}, w.reasons())
+}
+
+func TestASnapshotStandsWhateverBecomesOfTheColumns(t *testing.T) {
+	w := newWorld(t, 5)
+	w.entry = "mode: snapshot"
+	w.sync()
+	w.sim.Delete(table, w.ids[0])
+	w.sim.AddColumn(table, simulator.Column{Name: "u_new"})
+	assert.False(t, w.succeeds().Changed())
+	w.sim.DropColumn(table, "u_tier")
+	w.sim.HideColumn(table, "u_state", nil)
+	assert.False(t, w.succeeds().Changed())
+}
+
+func TestAnIncrementalTableKeepsItsRows(t *testing.T) {
+	w := newWorld(t, 10)
+	w.entry = "mode: incremental"
+	w.succeeds()
+	w.sim.Update(table, w.ids[0], simulator.Row{"u_name": "edited"})
+	w.sim.Advance(day)
+	assert.Equal(t, 1, w.succeeds().Live)
+
+	require.NoError(t, w.exec("DELETE FROM bronze_servicenow.nowlake_state"))
+	assert.Equal(t, 1, w.succeeds().Live, "without its state")
+
+	w.entry = ""
+	w.sync()
+	w.entry = "mode: incremental"
+	assert.Equal(t, 10, w.succeeds().Live, "after a load in between")
+}
+
+func TestEditsArriveWhenTheUpdateStampIsUnreadable(t *testing.T) {
+	w := newWorld(t, 50)
+	w.sim.HideColumn(table, "sys_updated_on", nil)
+	w.sync()
+	w.sim.Update(table, w.ids[0], simulator.Row{"u_name": "edited"})
+	assert.Contains(t, fmt.Sprint(w.sync().Notes), "cannot read sys_updated_on")
+}

@@ -140,3 +140,47 @@ func TestAKilledSweepIsResumed(t *testing.T) {
 	w.sync()
 	assert.Less(t, w.sim.Counters().Tables[table].Rows, 200)
 }
+
+func TestSettingsPutBackAfterAKilledReloadRestoreTheRows(t *testing.T) {
+	w := newWorld(t, 30)
+	w.sync()
+	for writes := range 4 {
+		w.entry = "exclude: u_tier"
+		w.dieAt(writes)
+		require.ErrorContains(t, w.try(pipeline.Request{}), errKilled.Error())
+		w.dieAt(-1)
+		w.entry = ""
+		w.sync()
+	}
+}
+
+func TestADroppedBronzeIsLoadedAgainInEveryMode(t *testing.T) {
+	for _, entry := range []string{"mode: snapshot", "incremental_query: u_state=1"} {
+		t.Run(entry, func(t *testing.T) {
+			w := newWorld(t, 10)
+			w.entry = "page_size: 3, " + entry
+			w.sync()
+			w.limits.BatchBytes = 1
+			for writes := range 6 {
+				require.NoError(t, w.exec("DROP TABLE bronze_servicenow.u_item"))
+				w.dieAt(writes)
+				require.ErrorContains(t, w.try(pipeline.Request{}), errKilled.Error())
+				w.dieAt(-1)
+				w.sync()
+			}
+		})
+	}
+}
+
+func TestAResumedSweepIsNotMisledByNewRows(t *testing.T) {
+	w := newWorld(t, 400)
+	w.sync()
+	w.limits.KeysAtOnce, w.limits.BatchAge, w.filter = 40, 0, "u_tier=gold"
+	w.dieAt(5)
+	require.ErrorContains(t, w.try(pipeline.Request{}), errKilled.Error())
+	w.dieAt(-1)
+	w.sim.Insert(table, simulator.Row{"sys_id": w.ids[0] + "0", "u_tier": "gold"})
+	report := w.sync()
+	assert.Empty(t, report.Notes)
+	assert.Equal(t, 1, report.Read)
+}

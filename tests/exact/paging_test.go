@@ -219,3 +219,18 @@ func TestAnEndlessReplyIsRefused(t *testing.T) {
 	w.fails("longer than the 64 MiB")
 	assert.Equal(t, 1, w.sim.Counters().Requests)
 }
+
+func TestPagesGrowAgainAmongHiddenRows(t *testing.T) {
+	w := newWorld(t, 1000)
+	w.servicenow, w.entry = "max_connections: 1", "page_size: 256"
+	w.hide(w.ids[:990]...)
+	var pages atomic.Int32
+	w.sim.OnRequest(func(r simulator.Request) *simulator.Fault {
+		if wholeRows(r) && pages.Add(1) <= 7 {
+			return simulator.Status(503)
+		}
+		return nil
+	})
+	w.sync()
+	assert.Less(t, pages.Load(), int32(250))
+}

@@ -140,3 +140,16 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	require.NoError(t, w.engine.Exec(context.Background(), `UPDATE bronze_servicenow.nowlake_state SET state = '{"format":99,"ranges":"other"}'`))
 	w.fails("newer nowlake", "upgrade")
 }
+
+func TestAColumnHiddenInMostRowsOfABusyTableIsNotLost(t *testing.T) {
+	w := newWorld(t, 1100)
+	w.sim.HideColumn(table, "u_tier", func(row simulator.Row) bool { return row["u_name"] != "row 1099" })
+	w.sync()
+	w.sim.OnRequest(func(r simulator.Request) *simulator.Fault {
+		if slices.Contains(r.Fields, "u_tier") {
+			w.sim.Insert(table, simulator.Row{})
+		}
+		return nil
+	})
+	w.succeeds()
+}

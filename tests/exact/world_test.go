@@ -69,13 +69,21 @@ func (w *world) try(request pipeline.Request) error {
 	return w.run(context.Background(), settings, client, request)
 }
 
+func (w *world) succeeds(request ...pipeline.Request) *pipeline.TableReport {
+	w.t.Helper()
+	require.NoError(w.t, w.try(append(request, pipeline.Request{})[0]))
+	return w.summary.Tables[0]
+}
+
 // sync requires a run to succeed and to leave an exact copy.
 func (w *world) sync(request ...pipeline.Request) *pipeline.TableReport {
 	w.t.Helper()
-	require.NoError(w.t, w.try(append(request, pipeline.Request{})[0]))
+	report := w.succeeds(request...)
 	w.requireExact()
-	return w.summary.Tables[0]
+	return report
 }
+
+func (w *world) exec(statement string) error { return w.engine.Exec(context.Background(), statement) }
 
 func (w *world) requireExact() {
 	w.t.Helper()
@@ -121,12 +129,12 @@ func (w *world) reasons() map[string]string {
 	return reasons
 }
 
-func (w *world) hide(ids ...string) simulator.Undo {
+func (w *world) hide(ids ...string) {
 	hidden := map[string]bool{}
 	for _, id := range ids {
 		hidden[id] = true
 	}
-	return w.sim.HideRows(table, func(row simulator.Row) bool { return hidden[row["sys_id"]] })
+	w.sim.HideRows(table, func(row simulator.Row) bool { return hidden[row["sys_id"]] })
 }
 
 // wholeRows picks the requests for pages of whole rows in key order.
