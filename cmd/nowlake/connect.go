@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -67,6 +68,9 @@ func (a *app) withDestination(ctx context.Context, work func(destination) error)
 			return err
 		}
 		d.engine, vault = workspace, workspace
+		if a.getenv("GOGC") == "" {
+			debug.SetGCPercent(40) // a job is short of memory, and its processor waits for others anyway
+		}
 	} else if d.engine, err = duckdb.Open(d.config.DB); err != nil {
 		return config.Invalid(err)
 	}
