@@ -57,7 +57,7 @@ func newLedger(request Request, limits Limits, result *Result) *ledger {
 // versions returns the live rows among ids, and all those of some sorted ranges.
 func (l *ledger) versions(ctx context.Context, ids []string, ranges ...int) (map[string]record.Version, error) {
 	inside := func(id string) bool {
-		_, found := slices.BinarySearch(ranges, l.rangeOf(id))
+		_, found := slices.BinarySearch(ranges, rangeOf(l.state.Ranges, id))
 		return found
 	}
 	versions := map[string]record.Version{}
@@ -131,12 +131,12 @@ func (l *ledger) record(change record.Change, current *record.Version) bool {
 	}
 	l.moved = l.moved || removed || current == nil
 	if current != nil {
-		l.tally(*current, -1)
+		tally(l.state.Ranges, *current, -1)
 	} else if change.Created <= l.lastCounted {
 		l.doubtHidden(change.ID)
 	}
 	if !removed {
-		l.tally(change.Version, +1)
+		tally(l.state.Ranges, change.Version, +1)
 		if change.Kind = record.Update; e.before == nil {
 			change.Kind = record.Insert
 		}

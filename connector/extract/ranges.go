@@ -16,8 +16,8 @@ const maxRanges = 512
 
 // rangeOf finds a key's range in the lake's order. The instance may sort
 // punctuation otherwise, which costs a sweep some requests and loses nothing.
-func (l *ledger) rangeOf(id string) int {
-	ranges, key := l.state.Ranges, strings.ToLower(id)
+func rangeOf(ranges []record.Range, id string) int {
+	key := strings.ToLower(id)
 	return sort.Search(len(ranges)-1, func(i int) bool { return key <= ranges[i+1].After })
 }
 
@@ -50,8 +50,8 @@ func (l *ledger) allRanges() []int {
 	return all
 }
 
-func (l *ledger) tally(version record.Version, sign int) {
-	r := &l.state.Ranges[l.rangeOf(version.ID)]
+func tally(ranges []record.Range, version record.Version, sign int) {
+	r := &ranges[rangeOf(ranges, version.ID)]
 	r.Rows += sign
 	r.Digest += uint64(sign) * version.Digest() // wraps around, so -1 takes it out again
 }
@@ -83,7 +83,7 @@ func (l *ledger) recountIfStale(ctx context.Context) error {
 		r := &l.state.Ranges[i]
 		r.Rows, r.Digest, r.Unsure = 0, 0, r.Unsure || r.Hidden > 0
 	}
-	err := l.store.Each(ctx, func(version record.Version) { l.tally(version, +1) })
+	err := l.store.Each(ctx, func(version record.Version) { tally(l.state.Ranges, version, +1) })
 	l.state.Stale, l.state.Window, l.rowsAtStart = false, 0, l.state.Rows()
 	return err
 }
@@ -103,15 +103,15 @@ func (l *ledger) recutIfLopsided(ctx context.Context) error {
 		return err
 	}
 	ranges := []record.Range{{}}
-	previous := ""
+	highest := ""
 	err := l.store.Each(ctx, func(version record.Version) {
 		key := strings.ToLower(version.ID)
 		// Bounds that every collation orders alike make ranges that do not overlap on the instance.
-		if last := ranges[len(ranges)-1]; last.Rows >= size && key != previous && servicenow.Quotable(previous) && servicenow.Before(last.After, previous) {
-			ranges = append(ranges, record.Range{After: previous})
+		if last := ranges[len(ranges)-1]; last.Rows >= size && key > highest && servicenow.Quotable(highest) && servicenow.Before(last.After, highest) {
+			ranges = append(ranges, record.Range{After: highest})
 		}
-		last := &ranges[len(ranges)-1]
-		last.Rows, last.Digest, previous = last.Rows+1, last.Digest+version.Digest(), key
+		highest = max(highest, key)
+		tally(ranges, version, +1)
 	})
 	if err != nil {
 		return err

@@ -92,7 +92,7 @@ func (p *pass) narrow(ctx context.Context, query servicenow.Query, uncounted map
 		expected[i] = r.Rows + r.Hidden
 	}
 	for id := range uncounted {
-		expected[p.ledger.rangeOf(id)]--
+		expected[rangeOf(p.State.Ranges, id)]--
 	}
 	type part struct{ from, to, off int }
 	var suspects []int

@@ -133,6 +133,8 @@ func (p *pass) chooseMarker(ctx context.Context) error {
 	switch {
 	case marker == "none":
 		marker = ""
+	case slices.Contains(p.State.Erased.Columns, marker):
+		return fmt.Errorf("marker %s has been erased, and a marker is always stored; name another", marker)
 	case marker != "":
 		if err := p.requireColumns(ctx, "marker", []string{marker}); err != nil {
 			return err

@@ -5,12 +5,31 @@ import (
 	"database/sql"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
 
 	"nowlake/connector/record"
 )
+
+// Spellings returns the stored keys that equal one of ids but for case, as the instance compares them.
+func (t *Table) Spellings(ctx context.Context, ids []string) (stored []string, err error) {
+	for some := range slices.Chunk(ids, idsPerAsk) {
+		asked := ask{Bronze: t.Bronze, As: t.As}
+		for _, id := range some {
+			asked.IDs = append(asked.IDs, strings.ToLower(id))
+		}
+		err := t.lake.Each(ctx, "erase/spellings", asked, func(rows *sql.Rows) error {
+			stored = append(stored, "")
+			return rows.Scan(&stored[len(stored)-1])
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return stored, nil
+}
 
 // EraseRecords replaces every version of some records by one removal, which tells
 // whoever follows Bronze. It returns how many of them were stored.

@@ -36,6 +36,11 @@ func (p *Pipeline) Erase(ctx context.Context, name string, erased record.Erased)
 		if err := table.checkErasure(ctx, erased); err != nil {
 			return nil, err
 		}
+		spellings, err := p.Lake.Table(table.As, "").Spellings(ctx, erased.Records)
+		if err != nil {
+			return nil, err
+		}
+		erased.Records = slices.Concat(erased.Records, spellings)
 	}
 	erasures := make([]Erasure, len(r.chosen))
 	var stored []lake.Name

@@ -22,12 +22,16 @@ func TestEraseOnEachEngine(t *testing.T) {
 		run(t, u)
 
 		assert.Equal(t, "u_note: erased 1 stored record, of 2 named.\nu_note: erased u_text from 1 stored version.\n",
-			u.OK("erase", "u_note", "--record", "a, unknown", "--column", "U_Text"))
+			u.OK("erase", "u_note", "--record", "A, unknown", "--column", "U_Text"))
 		sim.Update("u_note", "a", simulator.Row{"u_title": "private again"})
 		report := run(t, u, "--full").Tables[0]
 		assert.False(t, report.Changed(), "neither comes back, and the rewritten row is known for the same")
 		assert.Equal(t, []string{"a,erased,false", "b,,false"}, column(u,
 			"SELECT sys_id, _reason, coalesce(contains(_raw_payload, 'private'), false) FROM "+in(u, "bronze_servicenow.u_note")+" ORDER BY 1"))
+		if destination.Workspace == nil {
+			u.Write("marker.yml", "{cmdb: false, tables: [{name: u_note, marker: u_text}]}")
+			assert.Contains(t, u.Exits(1, "run", "--config", "marker.yml").Stderr, "has been erased")
+		}
 		history := u.Rows("SELECT * FROM " + in(u, "silver_servicenow.u_note_history"))
 		assert.Len(t, history, 1)
 		assert.NotContains(t, history[0], "u_text")
