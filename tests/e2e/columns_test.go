@@ -153,7 +153,7 @@ func TestWhatIsExcludedOrMaskedIsNeverStored(t *testing.T) {
 				sim.Forbid("sys_dictionary")
 			}
 			u := user.New(t, sim, rig.DuckDB(t))
-			u.Settings(`{cmdb: false, tables: [{name: sys_user, exclude: nmae}]}`)
+			u.Settings(`{cmdb: false, tables: [{name: sys_user, exclude: naem}]}`)
 			assert.Contains(t, u.Exits(1, "run").Stderr, "did you mean name?")
 			u.Settings(`{cmdb: false, tables: [{name: sys_user, exclude: name, mask: email}, {name: u_contact, mask: "u_mail, u_user", display_values: true}]}`)
 			assert.Contains(t, u.Exits(2, "run").Stderr, "SERVICENOW_MASK_KEY")

@@ -47,6 +47,9 @@ func TestASecondWriterIsToldWhoTheFirstIs(t *testing.T) {
 	t.Parallel() // it mostly waits
 	rig.EachEngine(t, func(t *testing.T, d rig.Destination) {
 		first, second := d.Open(t), d.Open(t)
+		if d.Workspace != nil {
+			first = openWithTerm(t, d, time.Minute) // a busy Spark can take the rig's whole term over one renewal
+		}
 		held := lock(t, first)
 		assert.Zero(t, held.Epoch())
 

@@ -37,7 +37,9 @@ func BenchmarkThroughput(b *testing.B) {
 			u.Settings("cmdb: false\ntables: u_wide\n")
 			u.OK("run")
 			u.Settings("cmdb: false\ntables: u_wide\n" + kafka.section())
-			perSecond(b, size.Rows, func() { require.Contains(b, u.OK("run", "--format", "json"), fmt.Sprint(`"kafka_records": `, size.Rows)) })
+			perSecond(b, size.Rows, func() {
+				require.Contains(b, u.OK("run", "--format", "json"), fmt.Sprint(`"kafka_records": `, size.Rows))
+			})
 		})
 	}
 	for _, load := range []struct {
