@@ -131,7 +131,7 @@ type pass struct {
 	filter servicenow.Query
 	// sample is the pass's first reply: a few rows, the count and the clock.
 	sample servicenow.Page
-	// young are the stored rows that were created about when the count was taken.
+	// young are the rows seen that were created during the pass.
 	young map[string]bool
 	// logged is when the delete log says that each of some rows was deleted.
 	logged map[string]string

@@ -109,7 +109,9 @@ func (l *ledger) remove(ctx context.Context, removals []removal) error {
 	for _, gone := range removals {
 		change := record.Change{Kind: record.Delete, Reason: gone.reason}
 		change.ID, change.Stamp = gone.stored.ID, gone.stamp
-		l.record(change, &gone.stored)
+		if l.record(change, &gone.stored) && gone.reason == record.Gone {
+			l.doubtHidden(change.ID, true)
+		}
 		if err := l.flushIfDue(ctx); err != nil {
 			return err
 		}
@@ -133,7 +135,7 @@ func (l *ledger) record(change record.Change, current *record.Version) bool {
 	if current != nil {
 		tally(l.state.Ranges, *current, -1)
 	} else if change.Created <= l.lastCounted {
-		l.doubtHidden(change.ID)
+		l.doubtHidden(change.ID, false)
 	}
 	if !removed {
 		tally(l.state.Ranges, change.Version, +1)

@@ -56,15 +56,20 @@ func tally(ranges []record.Range, version record.Version, sign int) {
 	r.Digest += uint64(sign) * version.Digest() // wraps around, so -1 takes it out again
 }
 
-// doubtHidden has the range of a newly seen row counted again: the row may be one
-// of those hidden there, and would then stand in the books twice.
-func (l *ledger) doubtHidden(id string) {
+// doubtHidden has the hidden rows counted again wherever the instance may sort a key. A
+// row that appears may have been one of them, and a row that vanishes may now be.
+func (l *ledger) doubtHidden(id string, vanished bool) {
 	for i := range l.state.Ranges {
-		if r := &l.state.Ranges[i]; r.Hidden > 0 && !r.Unsure && !l.measured[i] {
+		if r := &l.state.Ranges[i]; (vanished || r.Hidden > 0) && !r.Unsure && !l.measured[i] {
 			span := l.span(i, i+1)
 			r.Unsure = !servicenow.Before(id, span.After) && (span.UpTo == "" || !servicenow.Before(span.UpTo, id))
 		}
 	}
+}
+
+// unsure lists the ranges in doubt that this pass has not yet counted.
+func (l *ledger) unsure() []int {
+	return slices.DeleteFunc(l.allRanges(), func(i int) bool { return !l.state.Ranges[i].Unsure || l.measured[i] })
 }
 
 // compared notes that every row has been read whole since a moment.

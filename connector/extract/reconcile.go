@@ -2,6 +2,8 @@ package extract
 
 import (
 	"context"
+	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -14,18 +16,17 @@ func (p *pass) reconcile(ctx context.Context) error {
 	if !p.incremental.IsEmpty() {
 		return nil // the copy leaves rows out on purpose, so only a sweep can tell
 	}
-	var unsure []int
-	for i, r := range p.State.Ranges {
-		if r.Unsure {
-			unsure = append(unsure, i)
+	// One round's removals can put more ranges in doubt.
+	recounted := false
+	for unsure := p.ledger.unsure(); len(unsure) > 0; unsure = p.ledger.unsure() {
+		if err := p.sweep(ctx, unsure, nil, nil); err != nil {
+			return err
 		}
-	}
-	if err := p.sweep(ctx, unsure, nil, nil); err != nil {
-		return err
+		recounted = true
 	}
 	count := p.sample.Count
 	// A row that this pass saw come or go may have done so after the count was taken, and balance it by chance.
-	if count == p.expected() && !p.ledger.moved && len(unsure) == 0 {
+	if count == p.expected() && !p.ledger.moved && !recounted {
 		return nil
 	}
 	if count < p.expected() && !p.small() {
@@ -34,11 +35,15 @@ func (p *pass) reconcile(ctx context.Context) error {
 		}
 	}
 	// A row that arrives meanwhile would hide a removal, so only those that were there before are counted.
-	query, uncounted := p.filter, map[string]bool(nil)
+	query, young := p.filter, []string(nil)
 	if created := p.State.Schema.Column(record.CreatedColumn); created != nil && created.Served {
-		query, uncounted = query.And(record.CreatedColumn+"<"+p.youngSince()+"^OR"+record.CreatedColumn+"ISEMPTY"), p.young
+		from, to := p.youth()
+		query, young = query.And(fmt.Sprintf("%[1]s<%[2]s^OR%[1]s>%[3]s^OR%[1]sISEMPTY", created.Name, from, to)), slices.Collect(maps.Keys(p.young))
 	}
-	err := p.narrow(ctx, query, uncounted)
+	uncounted, err := p.ledger.versions(ctx, young)
+	if err == nil {
+		err = p.narrow(ctx, query, uncounted)
+	}
 	if servicenow.CannotRange(err) {
 		err = p.narrow(ctx, p.filter, nil)
 	}
@@ -72,13 +77,15 @@ func (p *pass) countIsStill(ctx context.Context) (bool, error) {
 	return err == nil && count == p.sample.Count, err
 }
 
-// youngSince is the stamp from which a new row may or may not be in the pass's count.
-func (p *pass) youngSince() string { return p.client.Stamp(p.result.Began.Add(-time.Second)) }
+// youth is the creation times of the rows that arrive during the pass. Later ones are made up.
+func (p *pass) youth() (from, to string) {
+	return p.client.Literal(p.result.Began), p.client.Literal(p.result.Began.Add(24 * time.Hour))
+}
 
 func (p *pass) noteYoung(rows []record.Row) {
-	since := p.youngSince()
+	from, to := p.youth()
 	for _, row := range rows {
-		if row.Created >= since {
+		if from <= row.Created && row.Created <= to {
 			p.young[row.ID] = true
 		}
 	}
@@ -86,7 +93,7 @@ func (p *pass) noteYoung(rows []record.Row) {
 
 // narrow halves the ranges until it has those whose count is off, and sweeps them.
 // uncounted are the stored rows that the query leaves out.
-func (p *pass) narrow(ctx context.Context, query servicenow.Query, uncounted map[string]bool) error {
+func (p *pass) narrow(ctx context.Context, query servicenow.Query, uncounted map[string]record.Version) error {
 	expected := make([]int, len(p.State.Ranges))
 	for i, r := range p.State.Ranges {
 		expected[i] = r.Rows + r.Hidden

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"nowlake/connector/record"
 	"nowlake/connector/servicenow"
@@ -205,12 +206,24 @@ func (p *pass) checkStillReadable(ctx context.Context) error {
 		}
 		return nil
 	}
-	ids := make([]string, 0, len(visible.Rows))
-	for _, row := range visible.Rows[:min(sampleRows, len(visible.Rows))] {
-		ids = append(ids, row.ID)
+	return p.checkFound(ctx, visible.Rows)
+}
+
+// checkFound fails if the instance answers conditions on the key with no rows, even for rows that it has just served.
+func (p *pass) checkFound(ctx context.Context, served []record.Row) error {
+	var ids []string
+	for _, row := range served {
+		if len(ids) < 20 && servicenow.Listable(row.ID) {
+			ids = append(ids, row.ID)
+		}
 	}
-	page, err := p.client.Page(ctx, p.keys().Where(servicenow.Query{}.Lookups(record.KeyColumn, ids, 0)[0].Query), servicenow.Window{Limit: 1, Count: true})
-	if err == nil && page.Count == 0 {
+	if len(ids) == 0 {
+		return nil
+	}
+	// Every key is on one side of any other.
+	query := servicenow.Query{}.And(record.KeyColumn+"IN"+strings.Join(ids, ","), fmt.Sprintf("%[1]s<=%[2]s^OR%[1]s>%[2]s", record.KeyColumn, ids[0]))
+	count, err := p.client.Count(ctx, p.settings.Name, query)
+	if err == nil && count == 0 {
 		return fmt.Errorf("%w: it does not find its own rows by key", servicenow.ErrNoRanges)
 	}
 	return err

@@ -2,7 +2,6 @@ package extract
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -38,12 +37,12 @@ func (p *pass) finishSweep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// An instance can also answer a condition that it will not run with no rows.
-	// A resumed sweep cannot tell that from rows that have arrived behind it.
-	if sweep.Next == 0 && p.expected() < p.sample.Count && p.incremental.IsEmpty() {
-		still, err := p.countIsStill(ctx)
-		if still {
-			err = fmt.Errorf("%w: it counts %d rows in all, but only %d by key", servicenow.ErrNoRanges, p.sample.Count, p.expected())
+	// Too few rows may only mean that some were deleted meanwhile. But an instance
+	// can also answer a condition that it will not run with none.
+	if p.expected() < p.sample.Count && p.incremental.IsEmpty() {
+		visible, err := p.firstVisible(ctx, p.filter)
+		if err == nil {
+			err = p.checkFound(ctx, visible.Rows)
 		}
 		if err != nil {
 			return err

@@ -31,12 +31,13 @@ func (p *pass) readWindow(ctx context.Context, last window, next *window) error 
 	}
 	settled := true
 	_, err := p.scanAll(ctx, []servicenow.Scan{{Read: p.keys(record.CreatedColumn).Where(query)}}, func(_ int, step servicenow.Step) error {
+		p.noteYoung(step.Rows)
 		for _, row := range step.Rows {
 			if digest += row.Digest(); row.Stamp >= nextBound {
 				next.digest += row.Digest()
 			}
 			settled = settled && !p.unsettled(row.Version, bound)
-			rows = append(rows, record.Row{Version: row.Version, Created: row.Created})
+			rows = append(rows, record.Row{Version: row.Version})
 		}
 		if len(rows) < p.limits.KeysAtOnce {
 			return nil
@@ -64,11 +65,9 @@ func (p *pass) refresh(ctx context.Context, rows []record.Row, stale func(served
 		return nil, err
 	}
 	ids = ids[:0]
-	for i, row := range rows {
+	for _, row := range rows {
 		if version, held := stored[row.ID]; !held || stale(row.Version, version) {
 			ids = append(ids, row.ID)
-		} else {
-			p.noteYoung(rows[i : i+1])
 		}
 	}
 	return p.fetch(ctx, ids, stored)

@@ -60,6 +60,9 @@ func Quotable(value string) bool {
 		!strings.ContainsFunc(value, func(r rune) bool { return r == '^' || r == unicode.ReplacementChar || unicode.IsControl(r) })
 }
 
+// Listable reports whether a value can stand in the list of an IN.
+func Listable(value string) bool { return Quotable(value) && !strings.Contains(value, ",") }
+
 // maxListBytes bounds a query with a list in it, leaving the rest of the URL to columns and to the scan's bounds.
 const maxListBytes = 6000
 
@@ -84,7 +87,7 @@ func (q Query) Lookups(column string, values []string, reserved int) (lookups []
 		listed, used = nil, 0
 	}
 	for _, value := range values {
-		if !Quotable(value) || strings.Contains(value, ",") {
+		if !Listable(value) {
 			// It cannot be named, so it is looked for among those that start like it.
 			loose := Lookup{Query: q, Values: []string{value}, Loose: true}
 			if prefix := plainPrefix.FindString(value); Quotable(prefix) {

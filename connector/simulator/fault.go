@@ -131,6 +131,13 @@ func Reply(status int, contentType, body string) *Fault {
 	}}
 }
 
+// NoRows is a well-formed page of a query that matched nothing.
+var NoRows = &Fault{"no rows", func(*exchange) *reply {
+	answer := rawJSON(http.StatusOK, []byte(`{"result":[]}`))
+	answer.with("X-Total-Count", "0")
+	return answer
+}}
+
 // cancelled cuts a list after half its records, less backUp bytes, and appends
 // tail. A refusal stands, and any other reply is cancelled as an empty list is.
 func cancelled(name string, backUp int, tail string) *Fault {

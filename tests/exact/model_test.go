@@ -75,7 +75,7 @@ type history struct {
 	// The rows that may be wrong until a time: a change of access or one that a count need not show, and an edit with no trace.
 	untilSweep, untilCompared map[string]time.Time
 	// unstamped are the rows that came or went without a stamp since the copy was last known to be whole.
-	unstamped map[string]bool
+	unstamped map[string]time.Time
 	// rose and fell say which ways the count has been moved that no stamp shows. Only both at once can hide a change.
 	rose, fell time.Time
 	// moved are the rows that came or went in any way since the last quiet run.
@@ -118,7 +118,7 @@ func playHistory(t *testing.T, seed uint64, copier copier) {
 func newHistory(t *testing.T, seed uint64, copier copier) *history {
 	h := &history{
 		t: t, rand: rand.New(rand.NewPCG(seed, 0)), copier: copier, served: map[string]bool{},
-		untilSweep: map[string]time.Time{}, untilCompared: map[string]time.Time{}, unstamped: map[string]bool{}, moved: map[string]bool{},
+		untilSweep: map[string]time.Time{}, untilCompared: map[string]time.Time{}, unstamped: map[string]time.Time{}, moved: map[string]bool{},
 	}
 	berlin, err := time.LoadLocation("Europe/Berlin")
 	require.NoError(t, err)
@@ -185,7 +185,7 @@ func (h *history) apply(what, id string, stamped bool, change func()) {
 	}
 	// A plain insert during a run must not hide a removal from before it.
 	if before != after && (!stamped || h.isHidden(id) || h.meanwhile != nil && what != "insert") {
-		h.unstamped[id] = true
+		h.unstamped[id] = now
 		if after {
 			h.rose = now
 		} else {
@@ -367,9 +367,9 @@ func (h *history) requirePromise(copied map[string]simulator.Row, began time.Tim
 	compared = compared || h.stamps == simulator.NoStamps
 	swept = swept || compared
 	if !h.rose.IsZero() && !h.fell.IsZero() {
-		for id := range h.unstamped {
-			if h.untilSweep[id].IsZero() {
-				h.untilSweep[id] = h.sim.Now().Add(day)
+		for id, moved := range h.unstamped {
+			if h.untilSweep[id].Before(moved.Add(day)) {
+				h.untilSweep[id] = moved.Add(day)
 			}
 		}
 	}

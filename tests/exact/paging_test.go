@@ -234,3 +234,15 @@ func TestPagesGrowAgainAmongHiddenRows(t *testing.T) {
 	w.sync()
 	assert.Less(t, pages.Load(), int32(250))
 }
+
+func TestRangesAnsweredWithNoRows(t *testing.T) {
+	w := newWorld(t, 100)
+	w.entry = "page_size: 30"
+	w.sim.OnRequest(func(r simulator.Request) *simulator.Fault {
+		if r.Table == table && (strings.Contains(r.Query, "sys_id>") || strings.Contains(r.Query, "sys_id<")) {
+			return simulator.NoRows
+		}
+		return nil
+	})
+	w.sync()
+}
