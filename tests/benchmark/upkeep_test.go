@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"strings"
+	"regexp"
 	"testing"
 	"time"
 
@@ -105,6 +105,8 @@ func runInProcess(b *testing.B, u *user.User, runs int) {
 	require.NoError(b, engine.Close())
 }
 
+var tableWrite = regexp.MustCompile("(MERGE INTO|CREATE|ALTER) [^\n]*`u_t")
+
 // BenchmarkOnSpark counts what a warehouse would be sent. Its times are a local Spark's, and say nothing of one.
 func BenchmarkOnSpark(b *testing.B) {
 	report := newReport(b, "sent")
@@ -114,12 +116,13 @@ func BenchmarkOnSpark(b *testing.B) {
 			tables = append(tables, simulator.WideTable{Name: fmt.Sprint("u_t", i), Seed: uint64(i), Rows: 200, Columns: 10})
 		}
 		u := newUser(b, instance(simulator.Capacity{}, tables...), rig.Databricks(b), noAudits+"tables: u_t*")
+		u.Env["NOWLAKE_LEASE_TERM"] = "30m" // renewals would count the time that Spark takes
 		workspace := u.Destination.Workspace
 		run := func(name string) {
 			statements, uploads := len(workspace.Statements()), len(workspace.Uploads())
 			taken, writes := nowlake(b, u, "run"), 0
 			for _, statement := range workspace.Statements()[statements:] {
-				if strings.Contains(statement, "MERGE INTO") && !strings.Contains(statement, "nowlake_") || strings.Contains(statement, "CREATE") {
+				if tableWrite.MatchString(statement) {
 					writes++
 				}
 			}
