@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"slices"
+	"strings"
 
 	"nowlake/connector/record"
 )
@@ -17,6 +18,16 @@ type ask struct {
 	IDs        []string
 	Spans      []record.Span
 	found      map[string]record.Version
+}
+
+// Joined is the keys as one text, if they are many and none holds a comma.
+// Parsing a literal for each would take longer than finding them.
+func (a *ask) Joined() string {
+	const many = 2000
+	if joined := strings.Join(a.IDs, ","); len(a.IDs) >= many && strings.Count(joined, ",") < len(a.IDs) {
+		return joined
+	}
+	return ""
 }
 
 // Versions returns the live rows whose key is among ids or, in lower case, within one of the spans.

@@ -3,12 +3,14 @@ package exact
 import (
 	"context"
 	"database/sql"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"nowlake/connector/lake"
 	"nowlake/connector/pipeline"
 	"nowlake/connector/record"
 	"nowlake/connector/simulator"
@@ -27,6 +29,13 @@ func TestOnEachEngine(t *testing.T) {
 			w.sim.Insert(table, simulator.Row{"sys_id": "Odd'\\${x}" + string(rune('a'+i)), "u_name": value})
 		}
 		w.sync()
+
+		// Many keys travel as one text, which must find the same rows.
+		stored, err := lake.Open(t.Context(), w.engine, "servicenow")
+		require.NoError(t, err)
+		found, err := stored.Table(table, "").Versions(t.Context(), append(slices.Repeat([]string{"absent"}, 3000), w.ids[0], "Odd'\\${x}a"), nil)
+		require.NoError(t, err)
+		assert.Len(t, found, 2)
 
 		// The run dies between Bronze and Silver, and the row that it stored is then deleted.
 		passing := w.sim.Insert(table, simulator.Row{"u_name": "comes and goes"})
