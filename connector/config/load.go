@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/knadh/koanf/providers/confmap"
@@ -104,45 +101,6 @@ func environment(getenv func(string) string) map[string]any {
 		}
 	}
 	return values
-}
-
-// tableEntries spells out the short forms of the list: names alone, or one string of names.
-func tableEntries(list any) []map[string]any {
-	var entries []map[string]any
-	if reflect.ValueOf(list).Kind() == reflect.Map {
-		list = []any{list}
-	}
-	items, isList := list.([]any)
-	if !isList && list != nil {
-		for _, name := range SplitList(fmt.Sprint(list)) {
-			entries = append(entries, map[string]any{"name": name})
-		}
-	}
-	for _, item := range items {
-		if entry, ok := item.(map[string]any); ok {
-			entries = append(entries, entry)
-		} else {
-			entries = append(entries, tableEntries(item)...)
-		}
-	}
-	return entries
-}
-
-// overDefaults lays the first entry for a default table over it, key by key, and adds the others.
-func overDefaults(defaults, entries []map[string]any) []map[string]any {
-	merged := slices.Clone(defaults)
-	overridden := map[int]bool{}
-	for _, entry := range entries {
-		name := lowerName(fmt.Sprint(entry["name"]))
-		i := slices.IndexFunc(defaults, func(d map[string]any) bool { return d["name"] == name })
-		if i < 0 || overridden[i] {
-			merged = append(merged, entry)
-			continue
-		}
-		overridden[i] = true
-		maps.Copy(merged[i], withoutNulls(entry))
-	}
-	return merged
 }
 
 func lowerName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
