@@ -71,7 +71,7 @@ linters:
         cmdb:
           files: ["**/connector/cmdb/**", "!$test"]
           list-mode: lax
-          allow: [nowlake/connector$, nowlake/connector/record, nowlake/connector/suggest, nowlake/connector/config, nowlake/connector/lake$, nowlake/sql]
+          allow: [nowlake/connector$, nowlake/connector/record, nowlake/connector/suggest, nowlake/connector/config, nowlake/connector/repolist, nowlake/connector/lake$, nowlake/sql]
           deny:
             - {pkg: nowlake/, desc: cmdb is built over lake alone}
         simulator:

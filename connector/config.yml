@@ -47,3 +47,20 @@ tables:
   - name: sys_user
     optional: true
     columns: [user_name, name, first_name, last_name, email, active]
+
+# Copied too unless cmdb is false, with only what the model reads. One that the instance lacks is
+# passed over. An entry or a pattern of your own for one of these tables takes its place.
+model_tables:
+  - name: cmdb_rel_type
+    columns: [name]
+  - name: cmdb_ci_service
+    columns: [name]
+  - name: cmdb_ci_sdlc_component
+    columns: [name]
+  - name: sn_devops_app
+    columns: [name, business_app, sdlc_component]
+  - name: sn_devops_repository
+    columns: [name, repository_url, app]
+  - name: sys_choice
+    columns: [name, element, value, label, language]
+    query: nameINcmdb,cmdb_ci,cmdb_ci_business_app^elementINinstall_status,operational_status,business_criticality^language=en

@@ -42,6 +42,49 @@ targets:
                   destination_schema: bronze_servicenow
                   table_configuration:
                     include_columns: [sys_id, sys_created_on, sys_updated_on, sys_mod_count, user_name, name, first_name, last_name, email, active]
+              - table:
+                  source_schema: default
+                  source_table: cmdb_rel_type
+                  destination_catalog: ${var.catalog}
+                  destination_schema: bronze_servicenow
+                  table_configuration:
+                    include_columns: [sys_id, sys_created_on, sys_updated_on, sys_mod_count, name]
+              - table:
+                  source_schema: default
+                  source_table: cmdb_ci_service
+                  destination_catalog: ${var.catalog}
+                  destination_schema: bronze_servicenow
+                  table_configuration:
+                    include_columns: [sys_id, sys_created_on, sys_updated_on, sys_mod_count, name]
+              - table:
+                  source_schema: default
+                  source_table: sys_choice
+                  destination_catalog: ${var.catalog}
+                  destination_schema: bronze_servicenow
+                  table_configuration:
+                    include_columns: [sys_id, sys_created_on, sys_updated_on, sys_mod_count, name, element, value, label, language]
+              # These come with plugins. Take the # away from those that your instance has.
+              # - table:
+              #     source_schema: default
+              #     source_table: cmdb_ci_sdlc_component
+              #     destination_catalog: ${var.catalog}
+              #     destination_schema: bronze_servicenow
+              #     table_configuration:
+              #       include_columns: [sys_id, sys_created_on, sys_updated_on, sys_mod_count, name]
+              # - table:
+              #     source_schema: default
+              #     source_table: sn_devops_app
+              #     destination_catalog: ${var.catalog}
+              #     destination_schema: bronze_servicenow
+              #     table_configuration:
+              #       include_columns: [sys_id, sys_created_on, sys_updated_on, sys_mod_count, name, business_app, sdlc_component]
+              # - table:
+              #     source_schema: default
+              #     source_table: sn_devops_repository
+              #     destination_catalog: ${var.catalog}
+              #     destination_schema: bronze_servicenow
+              #     table_configuration:
+              #       include_columns: [sys_id, sys_created_on, sys_updated_on, sys_mod_count, name, repository_url, app]
 
       # Laid over job.yml: validate, then ingest (or reload, if hwm_reset is true), then sync.
       jobs:

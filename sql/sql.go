@@ -12,6 +12,7 @@
 //	schema NAME        a quoted schema, with its catalog
 //	table SCHEMA NAME  a quoted table, with its schema and catalog
 //	include FILE DATA  another file's text
+//	rewrite X FROM TO  the expression X with each match of a pattern replaced; $1 is a group
 package sql
 
 import (
@@ -55,6 +56,13 @@ func For(dialect Dialect) *Statements {
 			return strings.Join(quoted, ", ")
 		},
 		"include": s.Render,
+		"rewrite": func(expression, pattern, replacement string) string {
+			if dialect.Name() == "duckdb" { // it writes a group as \1, and replaces only the first match unless told
+				replacement = strings.ReplaceAll(replacement, "$", `\`)
+				return fmt.Sprintf("regexp_replace(%s,\n      %s, %s, 'g')", expression, dialect.Literal(pattern), dialect.Literal(replacement))
+			}
+			return fmt.Sprintf("regexp_replace(%s,\n      %s, %s)", expression, dialect.Literal(pattern), dialect.Literal(replacement))
+		},
 		"name":    Name,
 		"schema":  dialect.Schema,
 		"table":   func(schema, name string) string { return dialect.Schema(schema) + "." + Name(name) },

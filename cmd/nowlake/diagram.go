@@ -33,7 +33,9 @@ name, or else those of the settings. The SVG picture opens in a browser, offline
 			choice := diagram.Choice{Patterns: discover.Clean(args), Related: *related}
 			if choice.Lenient = len(choice.Patterns) == 0; choice.Lenient {
 				for _, table := range settings.Tables {
-					choice.Patterns = append(choice.Patterns, table.Name)
+					if !table.ForModel {
+						choice.Patterns = append(choice.Patterns, table.Name)
+					}
 				}
 			}
 			drawing, err := diagram.Read(command.Context(), discover.New(client), choice)

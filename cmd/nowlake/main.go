@@ -67,7 +67,7 @@ or on Databricks from the secret scope. Exit status: 0 complete, 1 not, 2 wrong
 usage or settings.`,
 		Example: `  nowlake demo    # try it on a simulated instance
   nowlake run     # copy your CMDB into nowlake.duckdb
-  nowlake sql 'SELECT * FROM silver.applications'`,
+  nowlake owners  # who owns each repository`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -89,6 +89,7 @@ usage or settings.`,
 	a.root.MarkFlagsMutuallyExclusive("db", "catalog")
 	a.addGroup("Start", a.demoCommand(), a.initCommand(), a.checkCommand())
 	a.addGroup("Copy", a.runCommand(), a.watchCommand(), a.statusCommand(), a.verifyCommand(), a.eraseCommand(), a.lakeflowCommand())
+	a.addGroup("Who owns what", a.ownersCommand())
 	a.addGroup("Explore", a.sqlCommand(), a.queryCommand(), a.tablesCommand(), a.diagramCommand())
 	a.addGroup("Write to ServiceNow", a.pushCommand(), a.seedCommand())
 	a.root.AddCommand(a.versionCommand(), a.jobCommand(), a.countCommand())

@@ -1,14 +1,15 @@
 // Package cmdb turns the typed copy of a CMDB into applications, teams and their
 // links to repositories, in tables that it shares with other writers.
 //
-// One query finds what differs. A change then takes three steps, after any of
-// which the process may die: record the keys, write the rows, settle the keys.
+// One query finds what differs. The repositories and the links are worked out into
+// tables of the source's own, and only if their inputs have changed (links.go).
+// A change to the shared tables then takes three steps, after any of which
+// the process may die: record the keys, write the rows, settle the keys.
 // sql/cmdb/with_found.sql says how a row is known for this source's own.
 package cmdb
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"slices"
 	"time"
@@ -16,12 +17,30 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"nowlake/connector/lake"
+	"nowlake/connector/record"
+	"nowlake/connector/repolist"
 )
 
 // Table is a typed table, silver_<source>.<As>.
 type Table struct {
 	As      string
 	Columns []string
+	// Unreadable are the columns that the dictionary has, but the copy lacks.
+	Unreadable []string
+}
+
+// NewTable describes a typed table by its columns and by all that the instance has.
+func NewTable(as string, copied, described []record.Column) Table {
+	table := Table{As: as}
+	for _, column := range copied {
+		table.Columns = append(table.Columns, column.Name)
+	}
+	for _, column := range described {
+		if !slices.Contains(table.Columns, column.Name) {
+			table.Unreadable = append(table.Unreadable, column.Name)
+		}
+	}
+	return table
 }
 
 // Input is what a source has for the model to be built from.
@@ -29,6 +48,8 @@ type Input struct {
 	Source string
 	// Tables holds the fully loaded tables by their ServiceNow names.
 	Tables map[string]Table
+	// List is the user's file of repositories, or nil.
+	List *repolist.List
 	// Existing lists the tables and views that are in silver_<source>.
 	Existing []string
 	// Shape is that of the last Report.
@@ -56,20 +77,29 @@ func Build(ctx context.Context, session *lake.Session, mapping *Mapping, in Inpu
 		return Report{}, fmt.Errorf("the CMDB model needs %s, which is not copied: add it to tables in the settings", mapping.Required())
 	}
 	m, notes := mapping.bind(in)
-	if err := m.prepare(ctx, session, in.Existing); err != nil {
+	if err := m.prepare(ctx, session, in); err != nil {
 		return Report{}, err
 	}
-	found, err := m.reconcile(ctx, session)
-	if err == nil && found.doubled() {
-		// No statement can delete one of two equal rows, so both went. Put one back.
-		found, err = m.reconcile(ctx, session)
-	}
+	found, err := m.survey(ctx, session)
 	if err != nil {
+		return Report{}, err
+	}
+	changed := found.anyDue()
+	if found, err = m.findLinks(ctx, session, in.List, found); err != nil {
+		return Report{}, err
+	}
+	if found, err = m.reconcile(ctx, session, found); err != nil {
 		return Report{}, err
 	}
 	shape, err := m.publish(ctx, session, in)
 	if err != nil {
 		return Report{}, err
+	}
+	// Coverage is counted after a change, and once a day for what changes no row, such as an owner who leaves.
+	if changed || shape != in.Shape || found[coverageHistory].due > 0 && found[repositoryTable].kept > 0 {
+		if err := session.Exec(ctx, "cmdb/write_coverage", m); err != nil {
+			return Report{}, err
+		}
 	}
 
 	report := Report{
@@ -79,8 +109,8 @@ func Build(ctx context.Context, session *lake.Session, mapping *Mapping, in Inpu
 	for _, t := range found {
 		report.Unlinked += t.left
 	}
-	if m.Repositories == nil {
-		report.Notes = append(report.Notes, "silver.repositories does not exist, so no repository is found by its name")
+	if found[repositoryTable].own == 0 {
+		report.Notes = append(report.Notes, "no repository is listed, so none is found by its name; name a file that lists them in the setting `repositories`")
 	}
 	for _, table := range []string{"applications", "teams"} {
 		if held := found[table].left; held > 0 {
@@ -90,58 +120,34 @@ func Build(ctx context.Context, session *lake.Session, mapping *Mapping, in Inpu
 	return report, nil
 }
 
-// tally is one row of sql/cmdb/survey.sql.
-type tally struct {
-	// due counts the keys that need a write, and left those that cannot be stored.
-	due, left int
-	// own and kept count this source's rows, before and after the writes.
-	own, kept int
-	// doubled counts the keys whose row is there twice.
-	doubled int
-}
-
-// survey holds a tally by table.
-type survey map[string]tally
-
-func (s survey) doubled() bool {
-	return slices.ContainsFunc(sharedTables, func(table shared) bool { return s[table.Name].doubled > 0 })
-}
-
-// reconcile finds what differs, and writes that.
-func (m model) reconcile(ctx context.Context, session *lake.Session) (survey, error) {
-	found := survey{}
-	err := session.Each(ctx, "cmdb/survey", m, func(rows *sql.Rows) error {
-		var table string
-		var t tally
-		err := rows.Scan(&table, &t.due, &t.left, &t.own, &t.kept, &t.doubled)
-		found[table] = t
-		return err
-	})
-	if err != nil {
+// reconcile writes what a survey found to differ.
+func (m model) reconcile(ctx context.Context, session *lake.Session, found survey) (_ survey, err error) {
+	m.First = found[History].own == 0
+	var group errgroup.Group
+	for table, statement := range map[string]string{History: "cmdb/write_history", ownerHistory: "cmdb/write_owner_history"} {
+		if found[table].due > 0 {
+			group.Go(func() error { return session.Exec(ctx, statement, m) })
+		}
+	}
+	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	for _, table := range []string{"applications", "teams"} {
-		if from := m.From[table]; from.As != "" && len(from.Fields["name"]) == 0 && found[table].own > 0 {
-			return nil, fmt.Errorf("%s.name in the mapping is not a readable field of %s.%s, which would take %d rows out of silver.%s: mend the mapping, or the account's access",
-				table, m.Schema, from.As, found[table].own, table)
-		}
+	if err := m.write(ctx, session, found); err != nil || !found.doubled() {
+		return found, err
 	}
-
-	if found[History].due > 0 {
-		m.First = found[History].own == 0
-		if err := session.Exec(ctx, "cmdb/write_history", m); err != nil {
-			return nil, err
-		}
+	// No statement can delete one of two equal rows, so both went. Put one back.
+	if found, err = m.survey(ctx, session); err != nil {
+		return nil, err
 	}
-	m.Shared = slices.DeleteFunc(slices.Clone(m.Shared), func(table shared) bool { return found[table.Name].due == 0 })
-	if len(m.Shared) == 0 {
-		return found, nil
-	}
-	return found, m.write(ctx, session)
+	return found, m.write(ctx, session, found)
 }
 
-// write changes the tables in m.Shared.
-func (m model) write(ctx context.Context, session *lake.Session) error {
+// write changes the shared tables that are due.
+func (m model) write(ctx context.Context, session *lake.Session, found survey) error {
+	m.Shared = slices.DeleteFunc(slices.Clone(m.Shared), func(table shared) bool { return found[table.Name].due == 0 })
+	if len(m.Shared) == 0 {
+		return nil
+	}
 	if err := session.Exec(ctx, "cmdb/record_keys", m); err != nil {
 		return err
 	}

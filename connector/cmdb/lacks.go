@@ -13,3 +13,13 @@ func SharedTables() (written []string, read string) {
 	}
 	return append(written, keys), repositories
 }
+
+// Owners names the table of users, and the fields of the applications that refer to them.
+func (m *Mapping) Owners() (users string, fields []string) {
+	for _, f := range m.section("applications").fields {
+		if f.key == "owner" {
+			fields = f.columns
+		}
+	}
+	return m.section("users").table, fields
+}

@@ -3,6 +3,8 @@ package cmdb
 import (
 	"context"
 	"crypto/sha256"
+	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,14 +21,32 @@ const (
 	// keys records which rows of the shared tables each source has written. It lies
 	// beside them so that two sources cannot both take one key.
 	keys = "nowlake_keys"
-	// History is the one table of the model that is in the source's own schema.
-	History = "app_repo_mapping_history"
 )
 
-var views = []string{"unlinked", "team_members", "repository_owners", "ownership_gaps"}
+// The model's tables in the source's own schema.
+const (
+	History         = "app_repo_mapping_history"
+	ownerHistory    = "application_owner_history"
+	coverageHistory = "coverage_history"
+	listTable       = "nowlake_repository_list"
+	repositoryTable = "nowlake_repositories"
+	linkTable       = "nowlake_links"
+)
+
+// Coverage is the view with a row for each live repository. A model that has it has all the others.
+const Coverage = "nowlake_coverage"
+
+var ownTables = []string{History, ownerHistory, coverageHistory, listTable, repositoryTable, linkTable}
+
+// views are in layers, each of which reads only those before it.
+var views = [][]string{
+	{"unlinked", "team_members", "nowlake_names", "nowlake_applications", "repositories"},
+	{"repository_owners"},
+	{"ownership_gaps", Coverage},
+}
 
 // Reserved lists the names that the model uses in silver_<source>.
-var Reserved = append([]string{History}, views...)
+var Reserved = slices.Concat(ownTables, slices.Concat(views...))
 
 // shared is a table of the platform's schema, which others write too.
 type shared struct {
@@ -88,7 +108,7 @@ func (s shared) within(has map[string]bool) shared {
 }
 
 // prepare creates the tables that are absent, and learns the columns of the platform's.
-func (m *model) prepare(ctx context.Context, session *lake.Session, existing []string) error {
+func (m *model) prepare(ctx context.Context, session *lake.Session, in Input) error {
 	platform, err := session.Engine.Tables(ctx, platformSchema)
 	if err != nil {
 		return err
@@ -100,7 +120,12 @@ func (m *model) prepare(ctx context.Context, session *lake.Session, existing []s
 		return session.Exec(ctx, "cmdb/create_"+table, m.Schema)
 	}
 	var group errgroup.Group
-	group.Go(func() error { return ensure(History, existing) })
+	for _, table := range ownTables {
+		group.Go(func() error { return ensure(table, in.Existing) })
+	}
+	if slices.Contains(in.Existing, History) && !strings.HasPrefix(in.Shape, shapePrefix) {
+		group.Go(func() error { return m.upgradeHistory(ctx, session) })
+	}
 	group.Go(func() error { return ensure(keys, platform) })
 	m.Shared = make([]shared, len(sharedTables))
 	for i, table := range sharedTables {
@@ -115,11 +140,38 @@ func (m *model) prepare(ctx context.Context, session *lake.Session, existing []s
 	}
 	if slices.Contains(platform, repositories) {
 		group.Go(func() (err error) {
-			m.Repositories, err = columns(ctx, session, repositories, "repository_id", "full_name")
+			m.Repositories, err = columns(ctx, session, repositories, repositoryColumns...)
 			return err
 		})
 	}
-	return group.Wait()
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	m.Rules, err = m.fingerprint(session, "write_repositories", "write_links")
+	return err
+}
+
+var repositoryColumns = []string{"repository_id", "full_name"}
+
+// upgradeHistory adds the column that a history of format 1 lacks.
+func (m *model) upgradeHistory(ctx context.Context, session *lake.Session) error {
+	has, err := session.Columns(ctx, m.Schema, History)
+	if err != nil || slices.ContainsFunc(has, func(c *sql.ColumnType) bool { return c.Name() == "source_records" }) {
+		return err
+	}
+	return session.Exec(lake.Once(ctx), "cmdb/add_source_records", m)
+}
+
+// CheckShared fails, as a build would, if one of the platform's tables lacks a column that the model needs.
+func CheckShared(ctx context.Context, l *lake.Lake) error {
+	var faults []error
+	for _, table := range append([]shared{{Name: repositories, Keys: repositoryColumns}}, sharedTables...) {
+		if l.Has(platformSchema, table.Name) {
+			_, err := columns(ctx, l.Session, table.Name, table.Keys...)
+			faults = append(faults, err)
+		}
+	}
+	return errors.Join(faults...)
 }
 
 // columns reads which columns one of the platform's tables has.
@@ -140,24 +192,43 @@ func columns(ctx context.Context, session *lake.Session, table string, needed ..
 	return has, nil
 }
 
+// shapePrefix tells the shape of a model whose tables are of format 2.
+const shapePrefix = "2:"
+
 // publish replaces the views if their text has changed, or else creates those
 // that are missing. It returns the text's hash.
 func (m *model) publish(ctx context.Context, session *lake.Session, in Input) (shape string, err error) {
+	var statements []string
+	for _, view := range slices.Concat(views...) {
+		statements = append(statements, "view_"+view)
+	}
+	if shape, err = m.fingerprint(session, statements...); err != nil {
+		return "", err
+	}
+	shape = shapePrefix + shape
+	for _, layer := range views {
+		var group errgroup.Group
+		for _, view := range layer {
+			if shape != in.Shape || !slices.Contains(in.Existing, view) {
+				group.Go(func() error { return session.Exec(ctx, "cmdb/view_"+view, m) })
+			}
+		}
+		if err := group.Wait(); err != nil {
+			return "", err
+		}
+	}
+	return shape, nil
+}
+
+// fingerprint hashes the text of some statements.
+func (m *model) fingerprint(session *lake.Session, statements ...string) (string, error) {
 	hash := sha256.New()
-	for _, view := range views {
-		text, err := session.Render("cmdb/view_"+view, m)
+	for _, statement := range statements {
+		text, err := session.Render("cmdb/"+statement, m)
 		if err != nil {
 			return "", err
 		}
 		hash.Write([]byte(text))
 	}
-	shape = fmt.Sprintf("%.8x", hash.Sum(nil))
-
-	var group errgroup.Group
-	for _, view := range views {
-		if shape != in.Shape || !slices.Contains(in.Existing, view) {
-			group.Go(func() error { return session.Exec(ctx, "cmdb/view_"+view, m) })
-		}
-	}
-	return shape, group.Wait()
+	return fmt.Sprintf("%.8x", hash.Sum(nil)), nil
 }

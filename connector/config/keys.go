@@ -42,5 +42,5 @@ func (k Key) Variable() string {
 
 // IsPath reports whether the key names a file.
 func (k Key) IsPath() bool {
-	return k.Name == "db" || k.Name == "mapping" || strings.HasSuffix(k.Name, "_file")
+	return k.Name == "db" || k.Name == "mapping" || k.Name == "repositories" || strings.HasSuffix(k.Name, "_file")
 }

@@ -51,17 +51,9 @@ func Load(file string, getenv func(string) string, flags map[string]any) (*Confi
 	// The tables are decoded twice: as written, for faults that point at the user's own entries, then merged.
 	config := &Config{File: file}
 	_ = settings.Set("tables", user["tables"])
+	settings.Delete("model_tables")
 	faults := Decode(settings.Raw(), config)
-	config.Tables = nil
-	entries := tableEntries(user["tables"])
-	if config.CMDB {
-		entries = overDefaults(tableEntries(defaults["tables"]), entries)
-	}
-	for _, entry := range entries {
-		var table Table
-		_ = Decode(Merge(settings.Cut("table_defaults").Raw(), entry).Raw(), &table)
-		config.Tables = append(config.Tables, table)
-	}
+	config.Tables = mergedTables(defaults, user, config.CMDB)
 	if _, err := os.Stat(filepath.Join(folder, "mapping.yml")); config.Mapping == "" && err == nil {
 		config.Mapping = filepath.Join(folder, "mapping.yml")
 	}

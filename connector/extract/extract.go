@@ -118,6 +118,9 @@ type Result struct {
 // ErrUnreadable means that the table does not exist or is closed to the account.
 var ErrUnreadable = errors.New("cannot be read")
 
+// ErrNotInstalled means that the instance does not have a table that only the CMDB model would read.
+var ErrNotInstalled = errors.New("its plugin is not installed")
+
 // pass is one Sync, Poll, Audit or Verify.
 type pass struct {
 	*Table

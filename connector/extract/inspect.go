@@ -25,6 +25,8 @@ type Inspection struct {
 	Notes  []string
 	// Columns are those that would be stored; nil if the table cannot be read.
 	Columns []record.Column
+	// Described are all that the instance has.
+	Described []record.Column
 	// Rows is what the instance counts. Hidden is how many of them it does not serve, estimated for a large table.
 	Rows, Hidden int
 	// Bytes and Busy estimate a first load: its JSON, and how long it would take over one connection.
@@ -45,7 +47,7 @@ func (t *Table) Inspect(ctx context.Context, state *record.State, dictionary *se
 				return nil
 			}
 		}
-		found.Rows, found.Columns = p.sample.Count, p.Columns(p.State)
+		found.Rows, found.Columns, found.Described = p.sample.Count, p.Columns(p.State), p.State.Schema.Columns
 		if len(p.sample.Rows) == 0 {
 			found.Hidden = found.Rows
 			return nil

@@ -128,7 +128,10 @@ func (p *pass) explainRefusal(ctx context.Context, err error) error {
 		return err
 	}
 	table := p.settings.Name
-	if !p.filter.IsEmpty() {
+	if p.settings.ForModel && servicenow.Status(err) != http.StatusForbidden {
+		return fmt.Errorf("%s %w: %w", table, ErrUnreadable, ErrNotInstalled)
+	}
+	if !p.filter.IsEmpty() && !p.settings.ForModel {
 		if _, unfiltered := p.client.Count(ctx, table, servicenow.Query{}); unfiltered == nil {
 			return fmt.Errorf("the instance refuses the filter (%w); the account needs read, query_match and query_range on %v", err, p.filter.Columns())
 		}
@@ -148,7 +151,9 @@ func (p *pass) explainRefusal(ctx context.Context, err error) error {
 // checkFilter refuses a filter that the instance would silently cut down, and makes a changed one converge.
 func (p *pass) checkFilter(ctx context.Context) error {
 	both := p.query.Both(p.incremental)
-	if err := p.requireColumns(ctx, "the filter", both.Columns()); err != nil {
+	if err := p.requireColumns(ctx, "the filter", both.Columns()); errors.As(err, new(noColumn)) && p.settings.ForModel {
+		return fmt.Errorf("%s %w: %w", p.settings.Name, ErrUnreadable, err)
+	} else if err != nil {
 		return err
 	}
 	if err := p.settleStart(ctx); err != nil {
@@ -225,5 +230,11 @@ func (p *pass) requireColumns(ctx context.Context, where string, names []string)
 				where, name, p.settings.Name, suggest.Nearest(name, p.columnNames())))
 		}
 	}
-	return errors.Join(faults...)
+	if len(faults) > 0 {
+		return noColumn{errors.Join(faults...)}
+	}
+	return nil
 }
+
+// noColumn is the error of requireColumns for names that the instance does not serve.
+type noColumn struct{ error }

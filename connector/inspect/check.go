@@ -15,6 +15,7 @@ import (
 	"nowlake/connector/lake"
 	"nowlake/connector/pipeline"
 	"nowlake/connector/record"
+	"nowlake/connector/repolist"
 	"nowlake/connector/servicenow"
 )
 
@@ -66,7 +67,7 @@ func (r *Report) Check(ctx context.Context, setup Setup) {
 	for i, table := range tables {
 		c.reportTable(ctx, table, found[i])
 	}
-	c.checkModel(tables, found)
+	c.checkModel(ctx, tables, found)
 }
 
 // checkSettings returns the entries whose filters can be sent.
@@ -75,6 +76,9 @@ func (c *check) checkSettings() (entries []config.Table) {
 		var err error
 		c.mapping, err = cmdb.LoadMapping(c.Config.Mapping)
 		c.Block("mapping", err)
+		if list, err := repolist.Read(c.Config.Repositories); !c.Block("repository list", config.Invalid(err)) && c.Config.Repositories != "" {
+			c.add(OK, "repository list", "%s has %d rows", c.Config.Repositories, len(list.Entries))
+		}
 	}
 	if len(c.Config.Tables) == 0 && c.Ready {
 		c.Block("settings", config.Invalid(errors.New("there is nothing to copy: list `tables`, or leave `cmdb` on")))
@@ -161,6 +165,9 @@ func (c *check) state(table config.Table) *record.State {
 func (c *check) reportTable(ctx context.Context, table config.Table, found extract.Inspection) {
 	subject, loaded := "table "+table.As, c.state(table).Loaded()
 	for _, fault := range found.Faults {
+		if errors.Is(fault, extract.ErrNotInstalled) && !loaded {
+			return
+		}
 		if errors.Is(fault, extract.ErrUnreadable) && table.Optional && !loaded {
 			c.add(Warning, subject, "it will be skipped: %s", fault)
 		} else {
@@ -190,18 +197,14 @@ func (c *check) reportTable(ctx context.Context, table config.Table, found extra
 }
 
 // checkModel holds the mapping against the columns that would be copied.
-func (c *check) checkModel(tables []config.Table, found []extract.Inspection) {
+func (c *check) checkModel(ctx context.Context, tables []config.Table, found []extract.Inspection) {
 	if c.mapping == nil {
 		return
 	}
 	copied := map[string]cmdb.Table{}
 	for i, table := range slices.Backward(tables) { // the model reads a table's first entry
 		if found[i].Columns != nil {
-			var names []string
-			for _, column := range found[i].Columns {
-				names = append(names, column.Name)
-			}
-			copied[table.Name] = cmdb.Table{As: table.As, Columns: names}
+			copied[table.Name] = cmdb.NewTable(table.As, found[i].Columns, found[i].Described)
 		}
 	}
 	if required := c.mapping.Required(); !slices.ContainsFunc(tables, func(table config.Table) bool { return table.Name == required }) {
@@ -210,6 +213,7 @@ func (c *check) checkModel(tables []config.Table, found []extract.Inspection) {
 		c.Unchecked("CMDB model", required+" can be read")
 		return
 	}
+	c.checkInactiveUsers(ctx, copied)
 	lacks := c.mapping.Lacks(copied)
 	for _, lack := range lacks {
 		c.add(Warning, "CMDB model", "%s; give the account read on it, or name another in mapping.yml", lack)

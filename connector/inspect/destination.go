@@ -41,6 +41,9 @@ func (c *check) checkDestination(ctx context.Context) {
 	if c.Block(subject, err) {
 		return
 	}
+	if c.Config.CMDB {
+		c.Block("CMDB model", cmdb.CheckShared(ctx, opened))
+	}
 	saved, err := opened.Load(ctx)
 	if !c.Block(subject, err) {
 		c.lake, c.states = opened, saved.States

@@ -6,11 +6,11 @@ import (
 	"database/sql"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"time"
 
+	"nowlake/connector/cmdb"
 	"nowlake/connector/config"
 	"nowlake/connector/extract"
 	"nowlake/connector/lake"
@@ -21,11 +21,11 @@ import (
 type Status struct {
 	Source string        `json:"source"`
 	Tables []TableStatus `json:"tables"`
-	// Repositories is nil unless the CMDB model is built and silver.repositories exists.
+	// Repositories is nil unless the CMDB model is built and a repository is listed.
 	Repositories *Ownership `json:"repositories,omitempty"`
 }
 
-// Ownership counts the repositories, and those with a team or an owner.
+// Ownership counts the repositories that are not archived, and those with an owner.
 type Ownership struct {
 	Total int `json:"total"`
 	Owned int `json:"owned"`
@@ -69,7 +69,10 @@ func ReadStatus(ctx context.Context, settings *config.Config, engine lake.Engine
 		if states = saved.States; err != nil {
 			return nil, err
 		}
-		if err := cmp.Or(readLastRuns(ctx, l, lastRuns), status.countOwned(ctx, l)); err != nil {
+		if settings.CMDB {
+			err = cmdb.CheckShared(ctx, l)
+		}
+		if err := cmp.Or(err, readLastRuns(ctx, l, lastRuns), status.countOwned(ctx, l)); err != nil {
 			return nil, err
 		}
 	}
@@ -77,7 +80,8 @@ func ReadStatus(ctx context.Context, settings *config.Config, engine lake.Engine
 	entries := map[string]config.Table{}
 	var names []string
 	for _, entry := range settings.Tables {
-		if !entry.IsPattern() {
+		// A table for the model shows once a run has found it on the instance.
+		if unseen := states[entry.As] == nil && lastRuns[entry.As].Outcome == ""; !entry.IsPattern() && (!entry.ForModel || !unseen) {
 			entries[entry.As], names = entry, append(names, entry.As)
 		}
 	}
@@ -104,8 +108,7 @@ func ReadStatus(ctx context.Context, settings *config.Config, engine lake.Engine
 }
 
 func matches(pattern config.Table, name string) bool {
-	matched, _ := path.Match(pattern.Name, name) // the settings have checked the pattern
-	return matched && pattern.IsPattern()
+	return pattern.IsPattern() && pattern.Matches(name)
 }
 
 // byPattern finds the entry that stands for a table which none names.
@@ -158,11 +161,15 @@ func readLastRuns(ctx context.Context, l *lake.Lake, last map[string]lake.Entry)
 }
 
 func (s *Status) countOwned(ctx context.Context, l *lake.Lake) error {
-	if !l.Has(l.Silver, "repository_owners") || !l.Has(lake.SharedSchema, "repositories") {
+	if !l.Has(l.Silver, cmdb.Coverage) {
 		return nil
 	}
-	s.Repositories = &Ownership{}
-	return l.Row(ctx, "inspect/owned", l.Names, &s.Repositories.Total, &s.Repositories.Owned)
+	var counted Ownership
+	err := l.Row(ctx, "inspect/owned", l.Names, &counted.Total, &counted.Owned)
+	if counted.Total > 0 {
+		s.Repositories = &counted
+	}
+	return err
 }
 
 // Err names the stale tables, if there are any.

@@ -2,6 +2,7 @@ package lake
 
 import (
 	"context"
+	"slices"
 	"time"
 )
 
@@ -16,7 +17,12 @@ const (
 	Complete Outcome = "complete"
 	Skipped  Outcome = "skipped"
 	Failed   Outcome = "failed"
+	// NotInstalled is for a table that only the model would read, and that the instance does not have. It is never logged.
+	NotInstalled Outcome = "not installed"
 )
+
+// PassedOver reports whether a run did without the table, and rightly so.
+func (o Outcome) PassedOver() bool { return o == Skipped || o == NotInstalled }
 
 // Entry is one row of the run log.
 type Entry struct {
@@ -48,6 +54,7 @@ func (e Entry) Changed() bool { return e.Inserted+e.Updated+e.Removed > 0 }
 
 // Log adds entries to the run log.
 func (l *Lake) Log(ctx context.Context, entries []Entry) error {
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return e.Outcome == NotInstalled })
 	if len(entries) == 0 {
 		return nil
 	}

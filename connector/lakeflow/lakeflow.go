@@ -17,6 +17,7 @@ import (
 	"nowlake/connector/lake"
 	"nowlake/connector/pipeline"
 	"nowlake/connector/record"
+	"nowlake/connector/repolist"
 	"nowlake/connector/servicenow"
 )
 
@@ -24,6 +25,7 @@ import (
 type Source struct {
 	config     *config.Config
 	mapping    *cmdb.Mapping
+	list       *repolist.List
 	client     *servicenow.Client
 	dictionary *servicenow.Dictionary
 }
@@ -32,7 +34,10 @@ type Source struct {
 func Open(settings *config.Config, client *servicenow.Client) (s *Source, err error) {
 	s = &Source{config: settings, client: client, dictionary: servicenow.NewDictionary(client)}
 	if settings.CMDB {
+		var errList error
 		s.mapping, err = cmdb.LoadMapping(settings.Mapping)
+		s.list, errList = repolist.Read(settings.Repositories)
+		err = errors.Join(err, config.Invalid(errList))
 	}
 	return s, errors.Join(err, checkSettings(settings), pipeline.CheckNames(settings.Tables, settings.CMDB))
 }
@@ -54,7 +59,8 @@ func checkSettings(settings *config.Config) error {
 	for _, t := range settings.Tables {
 		key := "table " + t.Name + ": "
 		refuse(t.IsPattern(), key+"a pattern", "name each table")
-		refuse(t.Query != "", key+"query", "remove it, or filter with the pipeline's row_filter")
+		// The model picks its own rows, so a table that is there for it may land whole.
+		refuse(t.Query != "" && !t.ForModel, key+"query", "remove it, or filter with the pipeline's row_filter")
 		refuse(t.IncrementalQuery != "", key+"incremental_query", "remove it")
 		refuse(t.Mode != config.ModeSync, key+"mode "+t.Mode, "remove it")
 		refuse(!t.Start.IsZero(), key+"start", "remove it, or filter with the pipeline's row_filter")

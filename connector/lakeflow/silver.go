@@ -85,6 +85,7 @@ func (s *Source) BuildSilver(ctx context.Context, engine lake.Engine, acceptLoss
 	if err := b.write(ctx, before, began); err != nil {
 		return nil, err
 	}
+	b.summary.DropNotInstalled()
 	b.summary.Seconds = time.Since(began).Seconds()
 	return b.summary, nil
 }
@@ -115,6 +116,8 @@ func (b *build) findTables(ctx context.Context, began time.Time) error {
 		switch {
 		case b.lake.Has(t.Bronze, t.As):
 			b.tables = append(b.tables, t)
+		case settings.ForModel && !t.Built:
+			t.report.Outcome = lake.NotInstalled
 		case settings.Optional && !t.Built:
 			t.report.Outcome, t.report.Message = lake.Skipped, fmt.Sprintf("the pipeline has not landed %s.%s", t.Bronze, t.As)
 		default:
@@ -237,7 +240,7 @@ func (b *build) write(ctx context.Context, before map[string]string, now time.Ti
 	}
 	if b.mapping != nil {
 		shape := before[modelNote]
-		if b.summary.Model, b.summary.Notes, err = pipeline.BuildModel(ctx, b.lake, b.mapping, b.modelTables(), now, &shape); err != nil {
+		if b.summary.Model, b.summary.Notes, err = pipeline.BuildModel(ctx, b.lake, b.mapping, b.list, b.modelTables(), now, &shape); err != nil {
 			return err
 		}
 		notes[modelNote] = shape
@@ -283,11 +286,7 @@ func (b *build) writeTable(ctx context.Context, t *landedTable, sameShape bool) 
 func (b *build) modelTables() map[string]cmdb.Table {
 	tables := map[string]cmdb.Table{}
 	for _, t := range slices.Backward(b.tables) { // of two copies of one table, the model takes the first
-		table := cmdb.Table{As: t.As}
-		for _, column := range t.columns {
-			table.Columns = append(table.Columns, column.Name)
-		}
-		tables[t.settings.Name] = table
+		tables[t.settings.Name] = cmdb.NewTable(t.As, t.columns, nil)
 	}
 	return tables
 }

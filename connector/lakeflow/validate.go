@@ -108,15 +108,27 @@ func (v *validator) checkObjects(ctx context.Context, d definition) {
 		v.checkOptions(ctx, d, key+".table_configuration", spec.Options.over(d.Defaults), table)
 	}
 	for _, table := range v.config.Tables {
-		if listed[table.As] {
-			continue
+		if !listed[table.As] {
+			v.reportUnlisted(ctx, d, table)
 		}
-		if table.Optional && v.signedIn {
-			if _, err := v.client.Count(ctx, table.Name, servicenow.Query{}); servicenow.Unreadable(err) {
-				v.Notes = append(v.Notes, fmt.Sprintf("%s is skipped: it is not in the pipeline, and the account cannot read it", table.Name))
-				continue
-			}
-		}
+	}
+}
+
+// reportUnlisted is for a table of the settings that the pipeline does not land.
+func (v *validator) reportUnlisted(ctx context.Context, d definition, table config.Table) {
+	readable := !table.ForModel
+	if table.Optional && v.signedIn {
+		_, err := v.client.Count(ctx, table.Name, servicenow.Query{})
+		readable = !servicenow.Unreadable(err)
+	}
+	switch {
+	case table.ForModel && readable:
+		v.Notes = append(v.Notes, fmt.Sprintf("the CMDB model would read %s too; add it to %s, with include_columns [%s]",
+			table.Name, d.file, strings.Join(slices.Concat(bookkeeping, table.Columns), ", ")))
+	case table.ForModel:
+	case !readable:
+		v.Notes = append(v.Notes, fmt.Sprintf("%s is skipped: it is not in the pipeline, and the account cannot read it", table.Name))
+	default:
 		v.add(d.fault("objects", "lacks %s; add `- table: {source_schema: default, source_table: %[1]s, destination_catalog: %q, destination_schema: %s, destination_table: %s}`",
 			table.Name, catalogVariable, lake.NamesFor(v.config.Source).Bronze, table.As))
 	}

@@ -10,6 +10,7 @@ import (
 
 	"nowlake/connector/cmdb"
 	"nowlake/connector/lake"
+	"nowlake/connector/repolist"
 )
 
 // modelNote is where the model's shape is kept among the states.
@@ -37,11 +38,23 @@ func (p *Pipeline) buildModel(ctx context.Context) (*ModelReport, []string, erro
 	if waiting != "" {
 		return nil, []string{fmt.Sprintf("the CMDB tables were left as they were, since %s is not fully copied", waiting)}, nil
 	}
-	model, notes, err := BuildModel(ctx, p.Lake, p.mapping, tables, p.instanceTime(), &shape)
+	list, err := p.repositoryList()
+	if err != nil {
+		return nil, nil, err
+	}
+	model, notes, err := BuildModel(ctx, p.Lake, p.mapping, list, tables, p.instanceTime(), &shape)
 	p.saving.Lock()
 	defer p.saving.Unlock()
 	p.modelShape = shape
 	return model, notes, err
+}
+
+// repositoryList is the list that Open read. A watch reads the file again for each later build.
+func (p *Pipeline) repositoryList() (*repolist.List, error) {
+	if list := p.list.Swap(nil); list != nil {
+		return list, nil
+	}
+	return repolist.Read(p.Config.Repositories)
 }
 
 func (p *Pipeline) shape() string {
@@ -74,12 +87,8 @@ func (p *Pipeline) modelTables(shape string) (tables map[string]cmdb.Table, wait
 		case outcome == lake.Failed:
 			return nil, table.As
 		case state.Loaded() && state.Silver.Shape != "" && p.Lake.Has(p.Lake.Silver, table.As):
-			var columns []string
-			for _, column := range table.extractor.Columns(state) {
-				columns = append(columns, column.Name)
-			}
-			tables[name] = cmdb.Table{As: table.As, Columns: columns}
-		case outcome != lake.Skipped && (!table.Optional || state.Table != "" || shape == ""):
+			tables[name] = cmdb.NewTable(table.As, table.extractor.Columns(state), state.Schema.Columns)
+		case !outcome.PassedOver() && (!table.Optional || state.Table != "" || shape == ""):
 			// Left out of this run. Only one that earlier models also did without is not waited for.
 			return nil, table.As
 		}
@@ -88,12 +97,12 @@ func (p *Pipeline) modelTables(shape string) (tables map[string]cmdb.Table, wait
 }
 
 // BuildModel builds the CMDB tables from typed ones, in either mode. shape is the last build's, and becomes this one's.
-func BuildModel(ctx context.Context, l *lake.Lake, mapping *cmdb.Mapping, tables map[string]cmdb.Table, now time.Time, shape *string) (*ModelReport, []string, error) {
+func BuildModel(ctx context.Context, l *lake.Lake, mapping *cmdb.Mapping, list *repolist.List, tables map[string]cmdb.Table, now time.Time, shape *string) (*ModelReport, []string, error) {
 	err := errors.Join(l.EnsureSchema(ctx, lake.SharedSchema), l.EnsureSchema(ctx, l.Silver))
 	var report cmdb.Report
 	if err == nil {
 		report, err = cmdb.Build(ctx, l.Session, mapping, cmdb.Input{
-			Source: l.Source, Tables: tables, Existing: l.Present(l.Silver), Shape: *shape, Now: now,
+			Source: l.Source, Tables: tables, List: list, Existing: l.Present(l.Silver), Shape: *shape, Now: now,
 		})
 	}
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"nowlake/connector/cmdb"
@@ -16,6 +17,7 @@ import (
 	"nowlake/connector/kafka"
 	"nowlake/connector/lake"
 	"nowlake/connector/record"
+	"nowlake/connector/repolist"
 	"nowlake/connector/servicenow"
 )
 
@@ -46,6 +48,7 @@ type Pipeline struct {
 	Tables []*Table
 
 	mapping   *cmdb.Mapping
+	list      atomic.Pointer[repolist.List]
 	publisher *kafka.Publisher
 	// notes concern no one table.
 	notes []string
@@ -63,6 +66,11 @@ func Open(ctx context.Context, options Options) (_ *Pipeline, err error) {
 		if p.mapping, err = cmdb.LoadMapping(p.Config.Mapping); err != nil {
 			return nil, err
 		}
+		list, err := repolist.Read(p.Config.Repositories)
+		if err != nil {
+			return nil, config.Invalid(err)
+		}
+		p.list.Store(list)
 	}
 	if err := p.prepareTables(ctx); err != nil {
 		return nil, err

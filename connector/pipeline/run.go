@@ -43,6 +43,11 @@ type Summary struct {
 	Error string `json:"error,omitempty"`
 }
 
+// DropNotInstalled leaves out the tables that nobody asked for and that the instance does not have.
+func (s *Summary) DropNotInstalled() {
+	s.Tables = slices.DeleteFunc(s.Tables, func(report *TableReport) bool { return report.Outcome == lake.NotInstalled })
+}
+
 // Run syncs the tables and builds the model. One failing table does not stop the
 // others, but makes Run return an error. The summary is nil only for a bad request.
 func (p *Pipeline) Run(ctx context.Context, request Request) (*Summary, error) {
@@ -145,6 +150,7 @@ func (r *run) finish(ctx context.Context) (*Summary, error) {
 	if err == nil {
 		err = r.logAll(closing)
 	}
+	r.summary.DropNotInstalled()
 	if err = errors.Join(r.failedTables(), errModel, err); err != nil {
 		r.summary.Error = err.Error()
 	}

@@ -185,6 +185,8 @@ func (r *TableReport) add(ctx context.Context, t *Table, result extract.Result, 
 		}
 	}
 	switch {
+	case errors.Is(err, extract.ErrNotInstalled) && !t.State().Loaded():
+		r.Outcome, t.shaken = lake.NotInstalled, false
 	case errors.Is(err, extract.ErrUnreadable) && t.Optional && !t.State().Loaded():
 		r.Outcome, r.Message, t.shaken = lake.Skipped, err.Error(), false
 	case err != nil:

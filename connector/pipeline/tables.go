@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -73,9 +72,9 @@ func Expand(ctx context.Context, dictionary *servicenow.Dictionary, entries []co
 		if err != nil {
 			return nil, nil, fmt.Errorf("the pattern %s needs the list of tables: %w; grant read on sys_db_object, or name each table", entry.Name, err)
 		}
-		pattern, matched := entry.Name, false
+		pattern, matched := entry, false
 		for _, table := range known {
-			if matches, _ := path.Match(pattern, table.Name); matches && config.IsTableName(table.Name) {
+			if pattern.Matches(table.Name) && config.IsTableName(table.Name) {
 				if matched = true; !named[table.Name] {
 					named[table.Name] = true
 					entry.Name, entry.As, entry.Optional = table.Name, table.Name, true
@@ -84,7 +83,7 @@ func Expand(ctx context.Context, dictionary *servicenow.Dictionary, entries []co
 			}
 		}
 		if !matched {
-			unmatched = append(unmatched, pattern)
+			unmatched = append(unmatched, pattern.Name)
 		}
 	}
 	return tables, unmatched, nil

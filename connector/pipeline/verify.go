@@ -74,6 +74,7 @@ func (p *Pipeline) Verify(ctx context.Context, request Request) (*Verdict, error
 		found.Outcome, found.Message, found.Compared = report.Outcome, report.Message, report.Read
 		verdict.Tables[slices.Index(r.chosen, table)] = found
 	})
+	verdict.Tables = slices.DeleteFunc(verdict.Tables, func(v *TableVerdict) bool { return v.Outcome == lake.NotInstalled })
 	if !p.ReadOnly {
 		_, err = r.finish(ctx)
 		verdict.Repaired = err == nil
@@ -87,6 +88,10 @@ func (p *Pipeline) Verify(ctx context.Context, request Request) (*Verdict, error
 
 func (t *Table) verify(ctx context.Context, r *run, report *TableReport) *TableVerdict {
 	verdict := &TableVerdict{Table: t.As}
+	if t.ForModel && t.State().Table == "" {
+		report.Outcome = lake.NotInstalled
+		return verdict
+	}
 	if t.Optional && t.State().Table == "" {
 		report.Outcome, report.Message = lake.Skipped, "it has never been copied"
 		return verdict

@@ -108,13 +108,19 @@ type csvRows struct{ out *csv.Writer }
 func (c csvRows) Add(values ...any) error {
 	cells := make([]string, len(values))
 	for i, value := range values {
-		cells[i] = Lines(Text(value))
-		// A spreadsheet would run the cell as a formula; the apostrophe is its own mark for text.
-		if start := strings.TrimLeft(cells[i], " \n"); start != "" && strings.ContainsAny(start[:1], "=+-@\t") && !isNumber(value) && !plainNumber.MatchString(cells[i]) {
-			cells[i] = "'" + cells[i]
-		}
+		cells[i] = Cell(value)
 	}
 	return c.out.Write(cells)
+}
+
+// Cell is a value as a CSV file holds it.
+func Cell(value any) string {
+	cell := Lines(Text(value))
+	// A spreadsheet would run the cell as a formula; the apostrophe is its own mark for text.
+	if start := strings.TrimLeft(cell, " \n"); start != "" && strings.ContainsAny(start[:1], "=+-@\t") && !isNumber(value) && !plainNumber.MatchString(cell) {
+		return "'" + cell
+	}
+	return cell
 }
 
 func (c csvRows) Close() error {

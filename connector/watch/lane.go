@@ -60,7 +60,7 @@ func (l *lane) keepPolling(ctx context.Context, tried func()) {
 		switch l.last.Outcome {
 		case lake.Failed:
 			wait, syncAt = l.duty.waits.NextBackOff(), time.Time{}
-		case lake.Skipped:
+		case lake.Skipped, lake.NotInstalled:
 			wait, syncAt = skippedRest, time.Time{}
 			l.monitor.forget(l.table.As)
 		}
@@ -74,6 +74,11 @@ func (l *lane) keepPolling(ctx context.Context, tried func()) {
 func (l *lane) heard(ctx context.Context, report *pipeline.TableReport) {
 	last := l.last
 	l.last = report
+	if report.Outcome == lake.NotInstalled {
+		l.duty.note(nil)
+		signal(l.modelDue) // it may have waited for this table
+		return
+	}
 	if isFinal(report.Err()) {
 		l.end(report.Err())
 	} else if report.Outcome == lake.Failed && ctx.Err() != nil {

@@ -5,5 +5,6 @@ CREATE TABLE IF NOT EXISTS {{table . "app_repo_mapping_history"}} (
   link_source STRING NOT NULL,
   linked_at TIMESTAMP NOT NULL,
   valid_from TIMESTAMP NOT NULL,
-  valid_to TIMESTAMP
+  valid_to TIMESTAMP,
+  source_records STRING -- the sys_ids of the records that the link comes from, separated by commas
 )

@@ -25,20 +25,26 @@ coalesce({{range .}}if(regexp_like(lower(typeof({{name .}})), '^(decimal|double)
       cast({{name .}} AS STRING)), {{end}}cast(NULL AS STRING))
 {{- end}}
 
-{{- /* A repository's id, less the blanks around it. */ -}}
-{{define "cmdb.repository" -}}
-nullif(trim(BOTH {{template "cmdb.blank"}} FROM {{template "cmdb.code" .}}), '')
-{{- end}}
-
 {{- /* When a row last changed. A row with no stamp gets a time that stays put. */ -}}
 {{define "cmdb.updated" -}}
 coalesce({{range .Updated}}{{name .}}, {{end}}TIMESTAMP '1970-01-01 00:00:00')
 {{- end}}
 
-{{- /* A column that names a repository, less blanks and what a clone URL adds. */ -}}
-{{define "cmdb.path" -}}
-regexp_replace(regexp_replace(trim(BOTH {{template "cmdb.blank"}} FROM {{name .}}),
-      '(?i)^([a-z+]+://[^/]+/|[^/@ ]+@[^/: ]+:|/)', ''), '(?i)([.]git/?|/)$', '')
+{{- /* Whether a person or team is still there. One that does not say so is. */ -}}
+{{define "cmdb.active" -}}
+coalesce(lower({{template "cmdb.text" .}}) IN ('true', '1'), true)
+{{- end}}
+
+{{- /* Whether a column, in any case, is one of a list that may be empty. */ -}}
+{{define "cmdb.among" -}}
+{{if .}}IN ({{literals .}}){{else}}IN (cast(NULL AS STRING)){{end}}
+{{- end}}
+
+{{- /* A text that changes whenever a mapped value of one of some typed tables does. */ -}}
+{{define "cmdb.digest" -}}
+''{{range .}}{{if .As}}
+    || (SELECT '/' || cast(coalesce(sum(cast(xxhash64(sys_id{{range .Columns}} || '|' || coalesce(cast({{name .}} AS STRING), ''){{end}}) AS DECIMAL(38, 0))), 0) AS STRING)
+      FROM {{table .Schema .As}}){{end}}{{end}}
 {{- end}}
 
 {{- /* The rest describe a row t of a shared table. */ -}}

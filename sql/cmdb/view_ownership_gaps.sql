@@ -1,22 +1,23 @@
--- What someone should mend in the CMDB.
+-- What someone should mend in the CMDB. Nobody has to own a retired application or an archived repository.
 CREATE OR REPLACE VIEW {{table .Schema "ownership_gaps"}} AS
-WITH {{template "cmdb/with_records" .}},
-{{template "cmdb/with_repositories" .}},
-pairs AS (SELECT DISTINCT application_id, repository_id FROM {{table "silver" "app_repo_mapping"}})
-SELECT if(NOT owner_active, 'inactive_owner', 'no_owner') AS gap, application_id, name AS application_name, owner_email,
-  cast(NULL AS STRING) AS repository_id, cast(NULL AS STRING) AS full_name
-FROM wanted_applications
-WHERE owned_by IS NULL OR NOT owner_active
-{{- if .From.users.As}} OR owner_id IS NULL AND owner_email IS NULL{{end}}
-{{- with .Retired}}
+WITH applications AS (SELECT * FROM {{table .Schema "nowlake_applications"}}),
+links AS (
+  SELECT l.*, r.repository_id IS NOT NULL AS is_listed, count(*) OVER (PARTITION BY l.repository_id) AS claimants
+  FROM {{table .Schema "repository_owners"}} l LEFT JOIN {{table .Schema "repositories"}} r ON r.repository_id = l.repository_id
+  WHERE NOT coalesce(r.archived, false)
+)
+SELECT people_gap AS gap, application_id, name AS application_name, owner_email,
+  cast(NULL AS STRING) AS repository_id, cast(NULL AS STRING) AS full_name, criticality
+FROM applications WHERE people_gap IS NOT NULL AND NOT is_retired
 UNION ALL
-SELECT 'retired_application', a.application_id, a.name, a.owner_email, r.repository_id, r.full_name
-FROM wanted_applications a
-JOIN pairs l ON l.application_id = a.application_id
-JOIN known_repositories r ON r.repository_id = l.repository_id
-WHERE lower(a.operational_status) IN ({{literals .}})
-{{- end}}
+SELECT 'inactive_team', application_id, name, owner_email, NULL, NULL, criticality FROM applications WHERE is_team_inactive AND NOT is_retired
 UNION ALL
-SELECT 'unlinked_repository', NULL, NULL, NULL, r.repository_id, r.full_name
-FROM known_repositories r LEFT JOIN pairs l ON l.repository_id = r.repository_id
-WHERE l.repository_id IS NULL
+SELECT 'retired_application', a.application_id, a.name, a.owner_email, l.repository_id, l.full_name, a.criticality
+FROM applications a JOIN links l ON l.application_id = a.application_id WHERE a.is_retired AND l.is_listed
+UNION ALL
+SELECT 'several_applications', application_id, application_name, owner_email, repository_id, full_name, criticality FROM links WHERE claimants > 1
+UNION ALL
+SELECT 'unlinked_repository', NULL, NULL, NULL, r.repository_id, r.full_name, NULL
+FROM {{table .Schema "repositories"}} r
+LEFT JOIN (SELECT DISTINCT repository_id FROM {{table "silver" "app_repo_mapping"}}) l ON l.repository_id = r.repository_id
+WHERE l.repository_id IS NULL AND NOT r.archived

@@ -1,10 +1,9 @@
 -- What could not be linked or stored, and why.
 CREATE OR REPLACE VIEW {{table .Schema "unlinked"}} AS
 WITH {{template "cmdb/with_records" .}},
-{{template "cmdb/with_links" .}},
 {{template "cmdb/with_open_links" .}},
 {{template "cmdb/with_plan" .}}
-SELECT kind, id, name, repository, reason FROM rejects
+{{template "cmdb/rejects" .}}
 UNION ALL
 SELECT CASE p.table_name WHEN 'applications' THEN 'application' WHEN 'teams' THEN 'team' ELSE 'link' END,
   p.id, coalesce(a.name, t.name), nullif(p.second_id, ''),

@@ -12,3 +12,5 @@ CREATE MACRO IF NOT EXISTS to_utc_timestamp(moment, zone_name) AS least(
   timezone('UTC', timezone(zone_name, moment)),
   CASE WHEN timezone(zone_name, timezone(zone_name, moment) - INTERVAL 1 HOUR) = moment
     THEN timezone('UTC', timezone(zone_name, moment) - INTERVAL 1 HOUR) END);
+-- Another function than Spark's, but a digest is only ever compared within one engine.
+CREATE MACRO IF NOT EXISTS xxhash64(text) AS hash(text);

@@ -43,12 +43,12 @@ func firstBuild(w *world) {
 		"a1|acme/pay|u_repository_id|2026-02-01 10:20:30", "a2|17|cmdb_rel_ci|2026-04-02", "a3|20|name_match|1970-01-01")
 	w.expect("SELECT * FROM $.team_members", "g1|Payments|u1|One|one@example.com|true", "g2|Retail|u2|Two|two@example.com|false")
 	w.expect("SELECT * FROM $.repository_owners",
-		`acme/pay|acme/pay|a1|Pay's \ ${x}|g1|Payments|one@example.com|pay@example.com`,
-		"17|acme/shop|a2|Shop|g2|Retail|two@example.com|one@example.com",
-		"20|acme/wiki_34567-12345|a3|Wiki||||")
+		`acme/pay|acme/pay|a1|Pay's \ ${x}|g1|Payments|one@example.com|pay@example.com|u_repository_id|stated|Pay's \ ${x} names in its own record the repository acme/pay|1 - critical`,
+		"17|acme/shop|a2|Shop|g2|Retail|two@example.com|one@example.com|cmdb_rel_ci|stated|Shop is related to the component Acme/Shop|2 - high",
+		"20|acme/wiki_34567-12345|a3|Wiki|||||name_match|inferred|Wiki has the code 34567, which is part of the name acme/wiki_34567-12345|")
 	w.expect("SELECT * FROM $.ownership_gaps",
-		"inactive_owner|a2|Shop|two@example.com||", "no_owner|a3|Wiki|||", "retired_application|a2|Shop|two@example.com|17|acme/shop",
-		"unlinked_repository||||18|acme/docs", "unlinked_repository||||19|other/docs", "unlinked_repository||||21|acme/x34567")
+		"no_owner|a3|Wiki||||", "retired_application|a2|Shop|two@example.com|17|acme/shop|2 - high",
+		"unlinked_repository||||18|acme/docs|", "unlinked_repository||||19|other/docs|", "unlinked_repository||||21|acme/x34567|")
 	w.expect("SELECT * FROM $.unlinked",
 		"application|a4|||it has no name", "team|g3|||it has no name",
 		"link|a3|Wiki|docs|2 repositories have this name", "link|a3|Wiki|nowhere|no repository has this name")

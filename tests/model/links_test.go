@@ -7,6 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
+const noRepositories = "no repository is listed, so none is found by its name; name a file that lists them in the setting `repositories`"
+
 // child makes application a the parent of one component.
 func (w *world) child(name string) {
 	w.table("cmdb_ci_appl", "sys_id|name", "c|"+name)
@@ -69,7 +71,7 @@ func TestNameMatchTakesTheFirstFreeStandingFiveDigits(t *testing.T) {
 	w.expect(linkRows)
 }
 
-func TestALinkKeepsItsTimeUntilItsLastGroundGoes(t *testing.T) {
+func TestALinkKeepsItsTimeWhileAnyRuleGivesIt(t *testing.T) {
 	const header, repository = "sys_id|name|u_app_id|u_repository_id|sys_updated_on", "a|7|"
 	w := newWorld(t)
 	w.table(apps, header, "a|App|12345|7|2026-02-01")
@@ -104,7 +106,7 @@ func TestRepositoriesMayComeLater(t *testing.T) {
 	w := newWorld(t)
 	w.table(apps, "sys_id|name|u_repository_id", "a|App|Not/Known")
 	w.child("shop")
-	assert.Contains(t, w.settle().Notes, "silver.repositories does not exist, so no repository is found by its name")
+	assert.Contains(t, w.settle().Notes, noRepositories)
 	w.expect(linkRows, "a|Not/Known|u_repository_id")
 	w.expect("SELECT repository FROM $.unlinked", "shop")
 

@@ -76,6 +76,7 @@ func TestWhatIsMissingIsReported(t *testing.T) {
 		"cmdb_rel_ci is not copied, so there are no cmdb_rel_ci links",
 		"cmdb_ci_appl is not copied, so there are no cmdb_rel_ci links",
 		"u_owning is not copied, so its teams, owners and repositories are missing",
+		noRepositories,
 	}, w.settle().Notes)
 	w.expect(linkRows, "a|1|u_repository_id")
 	w.expect("SELECT * FROM $.team_members")
@@ -101,11 +102,13 @@ func TestMappingTables(t *testing.T) {
 	mapping, err := cmdb.LoadMapping("")
 	require.NoError(t, err)
 	assert.Equal(t, apps, mapping.Required())
-	assert.Equal(t, []string{apps, "sys_user_group", "sys_user", "sys_user_grmember", "cmdb_rel_ci", "cmdb_ci_appl"}, mapping.Tables())
+	assert.Equal(t, []string{apps, "sys_user_group", "sys_user", "sys_user_grmember", "cmdb_rel_ci", "cmdb_rel_type", "cmdb_ci_service", "cmdb_ci_appl",
+		"cmdb_ci_sdlc_component", "sn_devops_repository", "sn_devops_app", "sys_choice"}, mapping.Tables())
 
 	mapping, err = cmdb.LoadMapping(mappingFile(t, "\ufeffapplications:\r\n  table: CMDB_CI_Service\r\n  team:\r\nmembers: {table: ''}\r\n"+ownershipMapping))
 	require.NoError(t, err)
-	assert.Equal(t, []string{"cmdb_ci_service", "sys_user_group", "sys_user", "cmdb_rel_ci", "cmdb_ci_appl", "u_owning"}, mapping.Tables())
+	assert.Equal(t, []string{"cmdb_ci_service", "sys_user_group", "sys_user", "cmdb_rel_ci", "cmdb_rel_type", "cmdb_ci_appl",
+		"cmdb_ci_sdlc_component", "sn_devops_repository", "sn_devops_app", "sys_choice", "u_owning"}, mapping.Tables())
 }
 
 func TestMappingFaultsComeAllAtOnce(t *testing.T) {
@@ -128,5 +131,15 @@ default_organization: https://git.example.com/acme
 		_, err := cmdb.LoadMapping(file)
 		require.ErrorAs(t, err, new(config.Error))
 		require.ErrorContains(t, err, file)
+	}
+}
+
+func TestDefaultOrganizationMustBeOne(t *testing.T) {
+	for organization, fine := range map[string]bool{
+		"acme": true, "acme/platform/": true, "my.group": true, "~ops": true,
+		"example.": false, ".": false, "acme//x": false, "acme/..": false, "github.com/acme": false, "a b": false, "acme,labs": false,
+	} {
+		_, err := cmdb.LoadMapping(mappingFile(t, "default_organization: '"+organization+"'"))
+		assert.Equal(t, fine, err == nil, "%s: %v", organization, err)
 	}
 }

@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -190,25 +191,27 @@ func TestCrashesAndRepeatsAreHarmless(t *testing.T) {
 	for round := range 24 {
 		var rows []string
 		wantApps, wantLinks, wantHistory := []string{"a0|Theirs"}, []string{"a0|r|name_match"}, []string{}
-		for i := range 4 {
-			name, grounds := fmt.Sprint("App", random.IntN(2)), random.IntN(4)
-			if grounds == 3 {
+		rules := []int{random.IntN(4), random.IntN(4), random.IntN(4), random.IntN(4)}
+		for i, rule := range rules {
+			name := fmt.Sprint("App", random.IntN(2))
+			if rule == 3 {
 				continue
 			}
-			rows = append(rows, fmt.Sprintf("a%d|%s|%s|2026-06-%02d", i, name, []string{"|", "12345|", "12345|r"}[grounds], 1+round%28))
-			link := fmt.Sprintf("a%d|r|%s", i, []string{"", "name_match", "u_repository_id"}[grounds])
-			if grounds > 0 {
+			linked := rule == 2 || rule == 1 && !slices.Contains(rules, 2) // a code in a name yields to a stated link
+			rows = append(rows, fmt.Sprintf("a%d|%s|%s|2026-06-%02d", i, name, []string{"|", "12345|", "12345|r"}[rule], 1+round%28))
+			link := fmt.Sprintf("a%d|r|%s", i, []string{"", "name_match", "u_repository_id"}[rule])
+			if linked {
 				wantHistory = append(wantHistory, link)
 			}
 			if i > 0 {
 				wantApps = append(wantApps, fmt.Sprintf("a%d|%s", i, name))
 			}
-			if i > 0 && grounds > 0 {
+			if i > 0 && linked {
 				wantLinks = append(wantLinks, link)
 			}
 		}
 		w.table(apps, shortHeader, rows...)
-		survived := random.IntN(8)
+		survived := random.IntN(14)
 		w.engine.before = func(string) error {
 			if survived--; survived < 0 {
 				return errCrash

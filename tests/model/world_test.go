@@ -20,6 +20,7 @@ import (
 
 	"nowlake/connector/cmdb"
 	"nowlake/connector/lake"
+	"nowlake/connector/repolist"
 	"nowlake/tests/rig"
 )
 
@@ -27,7 +28,7 @@ const (
 	apps        = "cmdb_ci_business_app"
 	linkRows    = "SELECT application_id, repository_id, link_source FROM silver.app_repo_mapping"
 	datedLinks  = "SELECT application_id, repository_id, link_source, linked_at FROM silver.app_repo_mapping"
-	historyRows = "SELECT * FROM $.app_repo_mapping_history"
+	historyRows = "SELECT application_id, repository_id, link_source, linked_at, valid_from, valid_to FROM $.app_repo_mapping_history"
 	keyRows     = "SELECT source_name, table_name, id, second_id FROM silver.nowlake_keys"
 )
 
@@ -52,6 +53,19 @@ func worldOn(t testing.TB, engine lake.Engine, source string) *world {
 func (w *world) remap(text string) {
 	var err error
 	w.mapping, err = cmdb.LoadMapping(mappingFile(w.t, text))
+	require.NoError(w.t, err)
+}
+
+// list gives the model a file of repositories. Staging it needs the source's lock.
+func (w *world) list(text string) {
+	w.t.Helper()
+	if w.in.List == nil {
+		lease, err := w.engine.Lock(w.t.Context(), "bronze_"+w.in.Source)
+		require.NoError(w.t, err)
+		w.t.Cleanup(func() { assert.NoError(w.t, lease.Release(context.Background())) })
+	}
+	var err error
+	w.in.List, err = repolist.Read(mappingFile(w.t, text))
 	require.NoError(w.t, err)
 }
 
@@ -176,14 +190,14 @@ func (w *world) build() cmdb.Report {
 	return report
 }
 
-// settle builds, then shows that another build has nothing to write and reports the same.
+// settle builds, then shows that another build on that day has nothing to write and reports the same.
 func (w *world) settle() cmdb.Report {
 	w.t.Helper()
-	report := w.build()
 	now := w.in.Now
+	report := w.build()
+	w.in.Now = now
 	assert.Equal(w.t, report, w.build())
 	assert.Zero(w.t, w.engine.writes, "writes of a run with nothing changed")
-	w.in.Now = now
 	return report
 }
 
