@@ -15,6 +15,9 @@ func (s *Instance) describeTable(t *table, stamp string) {
 	for _, c := range t.own {
 		s.describeColumn(c, stamp)
 	}
+	for name, choices := range t.Choices {
+		s.describeChoices(t, t.column(name), choices, stamp)
+	}
 }
 
 func (s *Instance) describeColumn(c *column, stamp string) {
@@ -28,20 +31,24 @@ func (s *Instance) describeColumn(c *column, stamp string) {
 		entry["choice"] = "1"
 	}
 	s.put(s.table("sys_dictionary"), entry, stamp)
-	for i, choice := range c.Choices {
-		s.put(s.table("sys_choice"), Row{
-			"sys_id": s.choiceID(c, choice), "name": c.owner.Name, "element": c.Name,
-			"value": choice.Value, "label": choice.Label, "language": "en", "sequence": strconv.Itoa(i),
-		}, stamp)
-	}
+	s.describeChoices(c.owner, c, c.Choices, stamp)
 	if types, id := s.table("sys_glide_object"), s.derivedID("type", c.Type); s.find(types, id) == nil {
 		s.insert(types, Row{"sys_id": id, "name": c.Type, "label": labelFor(c.Type)}, stamp)
 	}
 }
 
+func (s *Instance) describeChoices(t *table, c *column, choices []Choice, stamp string) {
+	for i, choice := range choices {
+		s.put(s.table("sys_choice"), Row{
+			"sys_id": s.choiceID(t, c, choice), "name": t.Name, "element": c.Name,
+			"value": choice.Value, "label": choice.Label, "language": "en", "sequence": strconv.Itoa(i),
+		}, stamp)
+	}
+}
+
 func (s *Instance) forgetChoices(c *column) {
 	for _, choice := range c.Choices {
-		if r := s.find(s.table("sys_choice"), s.choiceID(c, choice)); r != nil {
+		if r := s.find(s.table("sys_choice"), s.choiceID(c.owner, c, choice)); r != nil {
 			r.remove()
 		}
 	}
@@ -49,8 +56,8 @@ func (s *Instance) forgetChoices(c *column) {
 
 func (s *Instance) dictionaryID(c *column) string { return s.derivedID("column", c.owner.Name, c.Name) }
 
-func (s *Instance) choiceID(c *column, choice Choice) string {
-	return s.derivedID("choice", c.owner.Name, c.Name, choice.Value)
+func (s *Instance) choiceID(t *table, c *column, choice Choice) string {
+	return s.derivedID("choice", t.Name, c.Name, choice.Value)
 }
 
 func (t *table) displayColumn() *column {

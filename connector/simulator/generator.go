@@ -3,6 +3,7 @@ package simulator
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"time"
 )
@@ -28,11 +29,13 @@ func (g *generator) stamps() (created, updated string) {
 	return g.Stamp(changed.Add(-time.Duration(g.rand.IntN(year)) * time.Second)), g.Stamp(changed)
 }
 
-// make queues a record and returns its sys_id.
+// make queues a record and returns its sys_id, which it draws if values has none.
 func (g *generator) make(table string, values Row) string {
 	t := g.table(table)
 	created, updated := g.stamps()
-	values["sys_id"] = randomID(g.rand)
+	if values["sys_id"] == "" {
+		values["sys_id"] = randomID(g.rand)
+	}
 	if t.root().Stamps == AllStamps {
 		values["sys_updated_on"], values["sys_mod_count"] = updated, strconv.Itoa(1+g.rand.IntN(12))
 	}
@@ -49,13 +52,35 @@ func (g *generator) flush() {
 
 // user makes the nth person of a role.
 func (g *generator) user(role string, n int, active bool) string {
+	return g.make("sys_user", g.userValues(role, n, active))
+}
+
+func (g *generator) userValues(role string, n int, active bool) Row {
 	login := fmt.Sprintf("%s%02d", role, n)
 	first, last := labelFor(role), fmt.Sprintf("%02d", n)
-	return g.make("sys_user", Row{
+	return Row{
 		"user_name": login, "first_name": first, "last_name": last, "name": first + " " + last,
 		"email": login + "@example.com", "phone": fmt.Sprintf("555-01%02d", n%100),
 		"active": strconv.FormatBool(active), "user_password": "$s$" + randomID(g.rand),
-	})
+	}
 }
 
+func (g *generator) oneIn(n int) bool { return g.rand.IntN(n) == 0 }
+
+func (g *generator) oneOf(texts ...string) string { return pick(g.rand, texts) }
+
 func pick[T any](r *rand.Rand, from []T) T { return from[r.IntN(len(from))] }
+
+// A deck deals every card once, in the seed's order, before it deals any again,
+// so that even a small CMDB has every case.
+type deck[T any] struct{ cards, left []T }
+
+func (d *deck[T]) deal(r *rand.Rand) T {
+	if len(d.left) == 0 {
+		d.left = slices.Clone(d.cards)
+		r.Shuffle(len(d.left), func(i, j int) { d.left[i], d.left[j] = d.left[j], d.left[i] })
+	}
+	card := d.left[0]
+	d.left = d.left[1:]
+	return card
+}

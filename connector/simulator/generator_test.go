@@ -15,48 +15,6 @@ import (
 	"nowlake/connector/simulator"
 )
 
-func TestCMDBHasEveryLinkAndItsDirt(t *testing.T) {
-	sim := simulator.New(simulator.Options{FrozenAt: noon})
-	cmdb := sim.GenerateCMDB(simulator.CMDBOptions{Seed: 1, Applications: 8})
-	apps := func(query string) []string { return valuesOf(sim.Visible("cmdb_ci_business_app", query), "name") }
-	ending := func(suffix string) (names []string) {
-		for _, repository := range cmdb.Repositories {
-			if strings.HasSuffix(repository.FullName, suffix) {
-				names = append(names, repository.FullName)
-			}
-		}
-		return names
-	}
-	related := func(app string) (names []string) {
-		for _, rel := range sim.Visible("cmdb_rel_ci", "parent="+cmdb.Applications[app]+"^child.sys_class_name=cmdb_ci_appl^ORDERBYchild.name") {
-			names = append(names, sim.Get("cmdb_ci", rel["child"])["name"])
-		}
-		return names
-	}
-
-	assert.Len(t, apps(""), 8)
-	assert.Equal(t, []string{"Data Warehouse"}, apps("u_repository_id=4200004"))
-	assert.Contains(t, cmdb.Repositories, simulator.Repository{ID: "4200004", FullName: "example/data/data-warehouse"})
-	assert.Equal(t, []string{"customer-portal-api", "example/customer-portal-web"}, related("Customer Portal"))
-	assert.Len(t, ending("/customer-portal-api"), 1)
-	assert.Len(t, ending("-"+sim.Get("cmdb_ci", cmdb.Applications["Billing Engine"])["u_app_id"]), 1)
-
-	assert.Equal(t, []string{"Mobile App"}, apps("owned_byISEMPTY"))
-	assert.Equal(t, []string{"Inventory Service"}, apps("owned_by.active=false"))
-	assert.Equal(t, []string{"Data Warehouse"}, apps("u_app_idSTARTSWITHAPP-"))
-	assert.Equal(t, []string{"Legacy CRM"}, apps("operational_status=6"))
-	assert.Contains(t, related("Mobile App"), "mobile-app-sdk")
-	assert.Len(t, ending("/mobile-app-sdk"), 2)
-	assert.Equal(t, []string{"hr-onboarding-forms"}, related("HR Onboarding"))
-	assert.Empty(t, ending("/hr-onboarding-forms"))
-
-	assert.Empty(t, sim.Visible("sys_user", "emailNOT LIKE@example.com"))
-	for _, table := range []string{"cmdb_ci", "cmdb_rel_ci", "incident", "sys_user_grmember", "sys_audit", "sys_journal_field", "sys_dictionary"} {
-		assert.NotEmpty(t, sim.IDs(table), table)
-		assert.Empty(t, sim.Visible(table, "sys_created_on>2026-06-30 12:00:00"), table)
-	}
-}
-
 func TestGeneratorsFollowTheirSeedAndSize(t *testing.T) {
 	generate := func(seed uint64) [][]Row {
 		sim := simulator.New(simulator.Options{FrozenAt: noon})

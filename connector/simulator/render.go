@@ -65,26 +65,27 @@ func (w *renderer) appendRecord(b []byte, r *row) []byte {
 			b = append(b, ',')
 		}
 		quoted := `""`
+		var class *table
 		if holder != nil {
-			quoted = holder.quoted(f.path.last())
+			quoted, class = holder.quoted(f.path.last()), holder.class
 		}
-		b = w.appendValue(append(b, f.jsonKey...), f.path.last(), quoted)
+		b = w.appendValue(append(b, f.jsonKey...), class, f.path.last(), quoted)
 		w.values++
 	}
 	return append(b, '}')
 }
 
-func (w *renderer) appendValue(b []byte, c *column, quoted string) []byte {
+func (w *renderer) appendValue(b []byte, class *table, c *column, quoted string) []byte {
 	linked := w.links != "" && c.isReference() && quoted != `""`
 	switch {
 	case w.mode == "false" && !linked:
 		return append(b, quoted...)
 	case w.mode == "true" && !linked:
-		return appendQuoted(b, w.display(c, unquote(quoted)))
+		return appendQuoted(b, w.display(class, c, unquote(quoted)))
 	}
 	b = append(b, '{')
 	if w.mode != "false" {
-		b = append(appendQuoted(append(b, `"display_value":`...), w.display(c, unquote(quoted))), ',')
+		b = append(appendQuoted(append(b, `"display_value":`...), w.display(class, c, unquote(quoted))), ',')
 	}
 	if linked {
 		b = append(appendQuoted(append(b, `"link":`...), w.links+c.Reference+"/"+unquote(quoted)), ',')
@@ -96,9 +97,9 @@ func (w *renderer) appendValue(b []byte, c *column, quoted string) []byte {
 	return b
 }
 
-// display is a raw value as a person sees it.
-func (s *Instance) display(c *column, value string) string {
-	if choice, ok := c.choice(value); ok {
+// display is a raw value as a person sees it in a record of that class.
+func (s *Instance) display(class *table, c *column, value string) string {
+	if choice, ok := class.choice(c, value); ok {
 		return choice.Label
 	}
 	switch {

@@ -14,6 +14,9 @@ type Table struct {
 	Parent  string
 	Columns []Column
 	Stamps  Stamps
+	// Choices holds the class's own lists for inherited columns, by column. Each
+	// replaces the parent's list in records of this class and its descendants.
+	Choices map[string][]Choice
 	// Display is the column that labels references to the table; the default is
 	// name, or else number.
 	Display string

@@ -145,8 +145,18 @@ func (c *column) isNumber() bool {
 	return false
 }
 
-func (c *column) choice(value string) (Choice, bool) {
-	for _, choice := range c.Choices {
+// choices is the column's list for records of this class, which may be nil.
+func (t *table) choices(c *column) []Choice {
+	for ; t != nil; t = t.parent {
+		if own, ok := t.Choices[c.Name]; ok {
+			return own
+		}
+	}
+	return c.Choices
+}
+
+func (t *table) choice(c *column, value string) (Choice, bool) {
+	for _, choice := range t.choices(c) {
 		if choice.Value == value {
 			return choice, true
 		}

@@ -91,7 +91,7 @@ func (t *table) writable(body []byte) (Row, error) {
 		if raw == nil || value == "NULL" {
 			value = ""
 		}
-		if _, listed := c.choice(value); listed || value == "" || len(c.Choices) == 0 {
+		if _, listed := t.choice(c, value); listed || value == "" || len(t.choices(c)) == 0 {
 			values[c.Name] = value
 		}
 	}
