@@ -41,7 +41,7 @@ repository. It needs no account and reads no settings.`,
 		}
 		file := cmp.Or(command.Flag("db").Value.String(), demoFile)
 		sim := simulator.New(simulator.Options{Port: *port})
-		d := &demo{sim: sim, cmdb: sim.GenerateCMDB(simulator.CMDBOptions{Seed: 1, Applications: 8}), file: file}
+		d := &demo{sim: sim, cmdb: sim.GenerateCMDB(simulator.CMDBOptions{Seed: 1, Applications: 8, Customised: true}), file: file}
 		server, err := sim.Start()
 		if err != nil {
 			return err

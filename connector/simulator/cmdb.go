@@ -15,7 +15,7 @@ type CMDBOptions struct {
 	// every route and every trap between them.
 	Applications int
 	// Repositories and Relationships are totals to fill up to, for benchmarks.
-	// By default there are about four and seven for each application.
+	// By default there are about three and six for each application.
 	Repositories, Relationships int
 	// Customised adds the columns u_app_id and u_repository_id to the
 	// applications, and links by them too.

@@ -23,7 +23,7 @@ var noon = time.Date(2026, 7, 1, 12, 0, 0, 0, time.UTC)
 
 func newCMDB(t *testing.T, destination rig.Destination) (*user.User, simulator.CMDB) {
 	sim := simulator.New(simulator.Options{FrozenAt: noon})
-	cmdb := sim.GenerateCMDB(simulator.CMDBOptions{Seed: 1, Applications: 8})
+	cmdb := sim.GenerateCMDB(simulator.CMDBOptions{Seed: 1, Applications: 8, Customised: true})
 	return user.New(t, sim, destination), cmdb
 }
 
@@ -78,13 +78,13 @@ func TestBothEnginesBuildTheSameSilver(t *testing.T) {
 				silver[destination.Name] = append(silver[destination.Name], u.Rows("SELECT * FROM "+in(u, table)+" ORDER BY 1, 2"))
 			}
 		}
-		assert.Equal(t, &pipeline.ModelReport{Applications: 8, Teams: 5, Links: 9, Unlinked: 2}, run(t, u).Model)
+		assert.Equal(t, &pipeline.ModelReport{Applications: 8, Teams: 5, Links: 6, Unlinked: 2}, run(t, u).Model)
 		snapshot()
 
 		u.Sim.Update(applications, cmdb.Applications["Mobile App"], simulator.Row{"name": "Phone App", "u_repository_id": "example/it's"})
 		u.Sim.Delete(applications, cmdb.Applications["Legacy CRM"])
 		u.Sim.Advance(time.Minute)
-		assert.Equal(t, &pipeline.ModelReport{Applications: 7, Teams: 5, Links: 9, Unlinked: 2}, run(t, u).Model)
+		assert.Equal(t, &pipeline.ModelReport{Applications: 7, Teams: 5, Links: 6, Unlinked: 2}, run(t, u).Model)
 		snapshot()
 
 		var uploads, statements int

@@ -20,7 +20,16 @@ func TestDiagramAsMermaid(t *testing.T) {
   class t0["incident"]
   t0 : caller_id → sys_user
   class t1["sys_user"]
+  t1 : building → cmn_building
+  t1 : company → core_company
+  t1 : cost_center → cmn_cost_center
+  t1 : default_perspective → sys_perspective
+  t1 : department → cmn_department
+  t1 : ldap_server → ldap_server_config
+  t1 : location → cmn_location
   t1 : manager → sys_user
+  t1 : schedule → cmn_schedule
+  t1 : sys_domain → sys_user_group
   class t2["task"]
   t2 : assigned_to → sys_user
   t2 : assignment_group → sys_user_group

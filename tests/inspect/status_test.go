@@ -59,7 +59,7 @@ func TestStatusFollowsEachTable(t *testing.T) {
 	assert.WithinDuration(t, began, incident.ComparedAt, 0)
 	assert.Equal(t, lake.Failed, incident.Outcome)
 	assert.Equal(t, lake.Skipped, tables["sys_user_group"].Outcome)
-	assert.Len(t, tables, 10)
+	assert.Len(t, tables, 12)
 	for name, table := range tables {
 		assert.Equal(t, name == "incident", table.Stale, name)
 		assert.Equal(t, name != "cmdb_rel_type", table.Synced, name)

@@ -15,8 +15,13 @@ import (
 func TestTablesListsAndCounts(t *testing.T) {
 	u := userWithNoFlags(t)
 	u.Sim.Forbid("cmdb_ci_server")
-	assert.Equal(t, fmt.Sprintf("table,label,parent,rows\ncmdb_ci_server,Server,cmdb_ci,closed\ncmdb_ci_service,Business Service,cmdb_ci,%d\n",
-		len(u.Sim.IDs("cmdb_ci_service"))), u.OK("tables", " CMDB_CI_s* ", "--format", "csv"))
+	assert.Equal(t, `table,label,parent,rows
+cmdb_ci_sdlc_component,SDLC Component,cmdb_ci,2
+cmdb_ci_server,Server,cmdb_ci,closed
+cmdb_ci_service,Service,cmdb_ci,4
+cmdb_ci_service_auto,Application Service,cmdb_ci_service,4
+cmdb_ci_service_discovered,Mapped Application Service,cmdb_ci_service_auto,0
+`, u.OK("tables", " CMDB_CI_s* ", "--format", "csv"))
 	assert.Regexp(t, `cmdb_ci_business_app +Business Application +cmdb_ci +8\n$`, u.OK("tables", "Business App"))
 	assert.Contains(t, u.Exits(1, "tables", "incidnet").Stderr, "did you mean incident?")
 	assert.Contains(t, u.Exits(1, "tables", "x_*").Stderr, "no table matches")

@@ -22,7 +22,7 @@ import (
 // newUser has a small CMDB and an empty local destination.
 func newUser(t *testing.T, options simulator.Options) *user.User {
 	sim := simulator.New(options)
-	sim.GenerateCMDB(simulator.CMDBOptions{Seed: 1, Applications: 8})
+	sim.GenerateCMDB(simulator.CMDBOptions{Seed: 1, Applications: 8, Customised: true})
 	return user.New(t, sim, rig.DuckDB(t))
 }
 

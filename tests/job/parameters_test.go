@@ -27,7 +27,7 @@ func local(t *testing.T, u *user.User, target string, started time.Time, given p
 func TestWhatAnOperatorCanStart(t *testing.T) {
 	const applications = "cmdb_ci_business_app"
 	sim := simulator.New(simulator.Options{})
-	cmdb := sim.GenerateCMDB(simulator.CMDBOptions{Seed: 1, Applications: 16})
+	cmdb := sim.GenerateCMDB(simulator.CMDBOptions{Seed: 1, Applications: 16, Customised: true})
 	u := user.New(t, sim, rig.DuckDB(t))
 	start := func(status int, given parameters) user.Result {
 		sim.Advance(time.Minute)

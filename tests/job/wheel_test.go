@@ -102,7 +102,7 @@ type task struct {
 
 func newTask(t *testing.T, python string, d rig.Destination) *task {
 	sim := simulator.New(simulator.Options{})
-	sim.GenerateCMDB(simulator.CMDBOptions{Seed: 1, Applications: 8})
+	sim.GenerateCMDB(simulator.CMDBOptions{Seed: 1, Applications: 8, Customised: true})
 	task := &task{User: user.New(t, sim, d)}
 	for key, value := range map[string]string{"url": task.Server.URL, "username": sim.Username, "password": sim.Password} {
 		d.Workspace.PutSecret("mvp-connectors", "servicenow_"+key, value)

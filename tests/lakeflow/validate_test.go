@@ -22,7 +22,7 @@ var validate = []string{"run", "--mode", "lakeflow"}
 // newUser has the bundle's own pipeline.yml.
 func newUser(t *testing.T, d rig.Destination) (u *user.User, shipped string) {
 	sim := simulator.New(simulator.Options{})
-	sim.GenerateCMDB(simulator.CMDBOptions{Seed: 1, Applications: 8})
+	sim.GenerateCMDB(simulator.CMDBOptions{Seed: 1, Applications: 8, Customised: true})
 	u = user.New(t, sim, d)
 	text, err := os.ReadFile(filepath.Join(user.Root(), "resources", "pipeline.yml"))
 	require.NoError(t, err)
