@@ -1,1 +1,1 @@
-VACUUM {{table .Schema .Table}}
+VACUUM {{table .Name.Schema .Name.Table}} {{.Mode}}

@@ -10,4 +10,4 @@ CREATE TABLE IF NOT EXISTS {{table .Bronze .As}} (
   _row_hash STRING,
   _seq BIGINT,
   _mod_count STRING
-) {{include "engine/table_options" .}}
+) {{include "engine/record_table_options" "sys_id,_seq,_ingestion_timestamp,_batch_id,_change"}}

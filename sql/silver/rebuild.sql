@@ -1,2 +1,2 @@
-CREATE OR REPLACE TABLE {{table .Silver .As}} {{include "engine/table_options" .}} AS
+CREATE OR REPLACE TABLE {{table .Silver .As}} {{include "engine/record_table_options" "sys_id"}} AS
 {{include "silver/typed" .}}

@@ -1,1 +1,0 @@
-ALTER TABLE {{table .Schema .Table}} SET TBLPROPERTIES ('delta.deletedFileRetentionDuration' = 'interval 0 hours')

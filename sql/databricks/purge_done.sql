@@ -1,1 +1,0 @@
-ALTER TABLE {{table .Schema .Table}} UNSET TBLPROPERTIES IF EXISTS ('delta.deletedFileRetentionDuration')

@@ -1,0 +1,1 @@
+{{/* DuckDB needs no options for a table of records: a purge writes its statistics anew. */}}
