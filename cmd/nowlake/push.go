@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -22,8 +23,9 @@ func (a *app) pushCommand() *cobra.Command {
 		Short: "Write a Kafka topic's messages to a ServiceNow table",
 		Long: `Consume a topic and write each message, a JSON object of fields, to one table of the
 instance. A message with a sys_id updates or creates that record; one without creates
-a record; a tombstone deletes one, if deletes are allowed. A message that is delivered
-twice makes one record. One that is rejected goes to a dead-letter topic with the reason.`,
+a record. A tombstone deletes one only if it proves a delete, and deletes are allowed.
+A masked field is never written. A message that is delivered twice makes one record.
+One that is rejected goes to a dead-letter topic with the reason.`,
 		Example: `  nowlake push --topic alerts --table incident --dry-run
   nowlake push --topic alerts --table incident
   nowlake push --topic assets --table cmdb_ci_appl --allow-deletes --once`,
@@ -33,8 +35,9 @@ twice makes one record. One that is rejected goes to a dead-letter topic with th
 	flags := command.Flags()
 	flags.String("topic", "", "the `TOPIC` to consume")
 	flags.String("table", "", "the one `TABLE` to write")
-	flags.Bool("allow-deletes", false, "let a tombstone delete its record")
-	flagsSet(command, "push", "topic", "table", "allow-deletes")
+	flags.Bool("allow-deletes", false, "let a tombstone that proves a delete delete its record")
+	flags.Bool("trust-tombstones", false, "take a tombstone that gives no reason for a delete")
+	flagsSet(command, "push", "topic", "table", "allow-deletes", "trust-tombstones")
 	flags.BoolVar(&p.Once, "once", false, "stop at the topic's end; exit 1 if a message was rejected")
 	flags.BoolVar(&p.DryRun, "dry-run", false, "show what the waiting messages would do, and write nothing")
 	format := addFormat(command, render.Table, render.JSON)
@@ -50,7 +53,7 @@ twice makes one record. One that is rejected goes to a dead-letter topic with th
 			if p.Cluster, err = kafka.NewCluster(ctx, d.config.Kafka, d.secrets); err != nil {
 				return err
 			}
-			tally := &pushTally{journal: &journal{app: a, format: format.value}, push: p, counts: map[push.Action]int{}}
+			tally := &pushTally{journal: &journal{app: a, format: format.value}, push: p, counts: map[push.Action]int{}, masked: map[string]bool{}}
 			p.Report, p.Say = tally.add, tally.say
 			return tally.end(p.Run(ctx))
 		})
@@ -64,18 +67,28 @@ type pushTally struct {
 	push     *push.Push
 	counting sync.Mutex
 	counts   map[push.Action]int
+	masked   map[string]bool
 }
 
 func (t *pushTally) add(o push.Outcome) {
 	t.counting.Lock()
 	t.counts[o.Action]++
+	unsaid := slices.DeleteFunc(slices.Clone(o.Masked), func(field string) bool { return t.masked[field] })
+	for _, field := range unsaid {
+		t.masked[field] = true
+	}
 	t.counting.Unlock()
+	if len(unsaid) > 0 {
+		t.say("note: masked, so not written: " + strings.Join(unsaid, ", ") + "; list under push.unmasked a field that only looks like a mask")
+	}
 	action, detail := string(o.Action), o.ID
 	if t.push.DryRun {
 		action = "would be " + action
 	}
 	if o.Action == push.Rejected {
 		detail = "because " + o.Reason
+	} else if o.Action == push.Skipped {
+		detail += " because " + o.Reason
 	} else if len(o.Fields) > 0 {
 		detail += " (" + strings.Join(o.Fields, ", ") + ")"
 	}
@@ -87,7 +100,7 @@ func (t *pushTally) end(err error) error {
 		return err
 	}
 	var parts []string
-	for _, action := range []push.Action{push.Created, push.Updated, push.Deleted, push.Unchanged, push.Rejected} {
+	for _, action := range []push.Action{push.Created, push.Updated, push.Deleted, push.Unchanged, push.Skipped, push.Rejected} {
 		parts = append(parts, humanize.Comma(int64(t.counts[action]))+" "+string(action))
 	}
 	totals := t.push.Table + ": " + strings.Join(parts, ", ")

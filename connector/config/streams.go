@@ -47,11 +47,13 @@ type Topic struct {
 
 // Push is what `nowlake push` consumes, and the one table that it writes.
 type Push struct {
-	Topic           string `koanf:"topic" doc:"The topic to consume."`
-	Table           string `koanf:"table" doc:"The ServiceNow table to write."`
-	AllowDeletes    bool   `koanf:"allow_deletes" doc:"Let a tombstone delete its record. Otherwise it is rejected."`
-	Group           string `koanf:"group" doc:"The consumer group. Default: nowlake-push.<source>.<table>.<topic>."`
-	DeadLetterTopic string `koanf:"dead_letter_topic" doc:"Where rejected messages go. Default: <topic>.dead."`
+	Topic           string   `koanf:"topic" doc:"The topic to consume."`
+	Table           string   `koanf:"table" doc:"The ServiceNow table to write."`
+	AllowDeletes    bool     `koanf:"allow_deletes" doc:"Let a tombstone whose reason is deleted delete its record. Otherwise it is rejected."`
+	TrustTombstones bool     `koanf:"trust_tombstones" doc:"Take a tombstone that gives no reason for a delete. Only for a producer that sends them for nothing else."`
+	Unmasked        []string `koanf:"unmasked" doc:"Fields whose real values are 64 hex digits, such as a checksum. In nowlake's own topics these are otherwise taken for masks, and not written."`
+	Group           string   `koanf:"group" doc:"The consumer group. Default: nowlake-push.<source>.<table>.<topic>."`
+	DeadLetterTopic string   `koanf:"dead_letter_topic" doc:"Where rejected messages go. Default: <topic>.dead."`
 }
 
 // Callback is whom to tell of each run.
@@ -141,6 +143,7 @@ func (k *Kafka) check(f *faults) {
 }
 
 func (p *Push) check(f *faults, source string) {
+	p.Unmasked = columnList(p.Unmasked)
 	if p.Table = lowerName(p.Table); p.Table != "" && !IsTableName(p.Table) {
 		f.add("push.table is %q; use one table's name, such as change_request, not its label", p.Table)
 	}

@@ -77,8 +77,8 @@ func (t *Topic) fill(ctx context.Context, out *outbox, bronze Bronze) error {
 // holdings hashes the value of each live key of the topic. It refuses a topic that holds another writer's records.
 func (t *Topic) holdings(ctx context.Context, s *session) (map[string]xxh3.Uint128, error) {
 	held := map[string]xxh3.Uint128{}
-	return held, s.replay(ctx, s.client, t.Name, func(message *kgo.Record) error {
-		switch format, _ := strconv.Atoi(Header(message, formatHeader)); {
+	return held, s.Replay(ctx, s.client, t.Name, func(message *kgo.Record) error {
+		switch format, _ := strconv.Atoi(Header(message, FormatHeader)); {
 		case format > record.Format:
 			return newerFormat(t.Name)
 		case Header(message, tableHeader) != t.table.Name:

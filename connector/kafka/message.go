@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/zeebo/xxh3"
@@ -22,30 +24,36 @@ import (
 // The headers that nowlake reads back.
 const (
 	ReasonHeader = "nowlake.reason"
-	formatHeader = "nowlake.format"
+	FormatHeader = "nowlake.format"
+	// MaskedHeader is a JSON list of the value's masked fields, under the names that they have there.
+	MaskedHeader = "nowlake.masked"
 	tableHeader  = "nowlake.table"
 )
 
 // message makes a record of a change. It is nil for a version of an erased record.
 func (t *Topic) message(c change, rules *rules) (_ *kgo.Record, err error) {
 	message := &kgo.Record{Topic: t.Name, Key: []byte(c.ID)}
+	var maskedList []byte
 	if c.Kind != record.Delete {
 		if rules.erased[strings.ToLower(c.ID)] {
 			return nil, nil
 		}
-		if message.Value, err = rules.apply(c.Payload); err != nil {
+		var masked []string
+		if message.Value, masked, err = rules.apply(c.Payload); err != nil {
 			return nil, fmt.Errorf("record %q: %w", c.ID, err)
 		}
+		maskedList, _ = json.Marshal(masked) // apply has quoted the same names
 	}
 	changedAt, err := time.ParseInLocation(record.TimeLayout, c.Stamp, t.zone)
 	if err != nil {
 		changedAt = c.seenAt // the instance did not date it
 	}
 	for _, header := range [][2]string{
-		{formatHeader, strconv.Itoa(record.Format)},
+		{FormatHeader, strconv.Itoa(record.Format)},
 		{tableHeader, t.table.Name},
 		{"nowlake.change", string(c.Kind)},
 		{ReasonHeader, string(c.Reason)},
+		{MaskedHeader, string(maskedList)},
 		{"nowlake.changed_at", changedAt.UTC().Format(time.RFC3339)},
 		{"nowlake.seq", strconv.FormatInt(c.seq, 10)},
 	} {
@@ -76,13 +84,14 @@ func Header(message *kgo.Record, key string) string {
 // rules say what happens to a row on its way to the topic.
 type rules struct {
 	config.Topic
-	maskKey       []byte
-	erased        map[string]bool
-	erasedColumns []string
+	maskedInBronze []string
+	maskKey        []byte
+	erased         map[string]bool
+	erasedColumns  []string
 }
 
-func newRules(settings config.Topic, maskKey []byte, erased record.Erased) *rules {
-	r := &rules{Topic: settings, maskKey: maskKey, erased: map[string]bool{}, erasedColumns: erased.Columns}
+func newRules(table config.Table, maskKey []byte, erased record.Erased) *rules {
+	r := &rules{Topic: table.Kafka, maskedInBronze: table.Mask, maskKey: maskKey, erased: map[string]bool{}, erasedColumns: erased.Columns}
 	for _, id := range erased.Records {
 		r.erased[strings.ToLower(id)] = true
 	}
@@ -121,34 +130,42 @@ func covers(columns []string, field string) bool {
 	})
 }
 
-// apply rewrites a payload. Values that it keeps stay byte for byte as they were served.
-func (r *rules) apply(payload []byte) ([]byte, error) {
-	if len(r.Drop)+len(r.Mask)+len(r.Rename)+len(r.erasedColumns) == 0 {
-		return payload, nil
+// isMasked reports whether a field of Bronze is a mask in the topic, whichever setting made it one.
+func (r *rules) isMasked(field string) bool {
+	return covers(r.Mask, field) || covers(r.maskedInBronze, field)
+}
+
+// apply rewrites a payload, and lists the masked fields of the result. Values that it keeps stay byte for byte as they were served.
+func (r *rules) apply(payload []byte) (_ []byte, masked []string, _ error) {
+	if len(r.Drop)+len(r.Mask)+len(r.Rename)+len(r.erasedColumns)+len(r.maskedInBronze) == 0 {
+		return payload, nil, nil
 	}
 	in := jsontext.NewDecoder(bytes.NewBuffer(payload), jsontext.AllowDuplicateNames(true))
 	if _, err := in.ReadToken(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	out := append(make([]byte, 0, len(payload)), '{')
 	for in.PeekKind() != '}' {
 		token, err := in.ReadToken()
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		field := token.String()
 		value, err := in.ReadValue()
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if covers(r.Drop, field) || covers(r.erasedColumns, field) {
 			continue
 		}
 		if out, err = r.appendField(out, field, value); err != nil {
-			return nil, err
+			return nil, nil, err
+		}
+		if r.isMasked(field) {
+			masked = append(masked, cmp.Or(r.Rename[field], field))
 		}
 	}
-	return append(out, '}'), nil
+	return append(out, '}'), masked, nil
 }
 
 func (r *rules) appendField(out []byte, field string, value jsontext.Value) (_ []byte, err error) {

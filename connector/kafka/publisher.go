@@ -131,7 +131,7 @@ func (s *session) start(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("start the transactional producer %s: %w", s.cursorTopic(), err)
 	}
-	return s.replay(ctx, s.client, s.cursorTopic(), func(message *kgo.Record) error {
+	return s.Replay(ctx, s.client, s.cursorTopic(), func(message *kgo.Record) error {
 		var saved cursor
 		err := json.Unmarshal(message.Value, &saved)
 		if saved.Format > record.Format {

@@ -103,8 +103,8 @@ func (c *Cluster) Poll(ctx context.Context, client *kgo.Client, topic string) (k
 	return fetches, nil
 }
 
-// replay visits all that a topic holds now.
-func (c *Cluster) replay(ctx context.Context, client *kgo.Client, topic string, visit func(*kgo.Record) error) error {
+// Replay visits all that a topic holds now.
+func (c *Cluster) Replay(ctx context.Context, client *kgo.Client, topic string, visit func(*kgo.Record) error) error {
 	starts, ends, err := c.Bounds(ctx, client, topic)
 	if err != nil {
 		return err

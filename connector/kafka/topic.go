@@ -78,7 +78,7 @@ func (t *Topic) catchUp(ctx context.Context, out *outbox, bronze Bronze) (err er
 
 // check reports whether a cursor describes this topic, this Bronze and today's rules.
 func (t *Topic) check(ctx context.Context, s *session, at cursor, bronze Bronze) (trusted bool, err error) {
-	t.rules = newRules(t.table.Kafka, t.maskKey, bronze.Erased)
+	t.rules = newRules(t.table, t.maskKey, bronze.Erased)
 	if t.described, err = s.compacted(ctx, t.Name, s.Partitions, map[string]*string{}); err != nil {
 		if s.alive.Err() != nil {
 			err = errSessionEnded

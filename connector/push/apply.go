@@ -25,7 +25,9 @@ const (
 	Deleted Action = "deleted"
 	// Unchanged is a message whose record had been made, or was gone, already.
 	Unchanged Action = "unchanged"
-	Rejected  Action = "rejected"
+	// Skipped is a sound message that must not change the instance.
+	Skipped  Action = "skipped"
+	Rejected Action = "rejected"
 )
 
 // Outcome is what one message did, or in a dry run would do.
@@ -35,6 +37,7 @@ type Outcome struct {
 	Action    Action   `json:"action"`
 	ID        string   `json:"sys_id,omitempty"`
 	Fields    []string `json:"fields,omitempty"`
+	Masked    []string `json:"masked,omitempty"`
 	Reason    string   `json:"reason,omitempty"`
 }
 
@@ -43,6 +46,9 @@ type rejection struct{ error }
 
 func reject(format string, args ...any) error { return rejection{fmt.Errorf(format, args...)} }
 
+// skip says why a sound message changes nothing.
+type skip struct{ error }
+
 // apply fails only if the message should be tried again.
 func (p *Push) apply(ctx context.Context, message *kgo.Record) (Outcome, error) {
 	outcome := Outcome{Partition: message.Partition, Offset: message.Offset}
@@ -50,13 +56,18 @@ func (p *Push) apply(ctx context.Context, message *kgo.Record) (Outcome, error) 
 	if err == nil {
 		err = p.complete(ctx, message, &w)
 	}
-	if outcome.ID, outcome.Fields = w.id, w.fields(); err == nil && p.DryRun {
+	outcome.ID, outcome.Fields, outcome.Masked = w.id, w.fields(), w.masked
+	if err == nil && p.DryRun {
 		outcome.Action, err = p.imagine(ctx, w)
 	} else if err == nil {
 		outcome.Action, err = p.write(ctx, w)
 	}
 	_, rejected := errors.AsType[rejection](err)
+	_, skipped := errors.AsType[skip](err)
 	switch {
+	case skipped:
+		outcome.Action, outcome.Reason = Skipped, err.Error()
+		return outcome, nil
 	case err == nil:
 		p.refusals.Store(0)
 		return outcome, nil
@@ -70,20 +81,43 @@ func (p *Push) apply(ctx context.Context, message *kgo.Record) (Outcome, error) 
 }
 
 // complete checks a write against the settings and the table, and names a record that the message does not.
-func (p *Push) complete(ctx context.Context, message *kgo.Record, w *write) error {
-	reason := record.Reason(kafka.Header(message, kafka.ReasonHeader))
+func (p *Push) complete(ctx context.Context, message *kgo.Record, w *write) (err error) {
 	switch {
-	case w.remove && !p.AllowDeletes:
-		return reject("it is a tombstone, and deletes are off; --allow-deletes turns them on")
-	case w.remove && (reason == record.LeftFilter || reason == record.ErasedOnRequest):
-		return reject("the record only left nowlake's copy (%s), and was not deleted at its source", reason)
+	case formatOf(message) > record.Format:
+		return reject("a newer nowlake published it; upgrade this one")
 	case w.remove:
-		return nil
+		return p.checkDelete(record.Reason(kafka.Header(message, kafka.ReasonHeader)))
 	case w.id == "":
 		sum := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%s/%d/%d", p.Table, p.Topic, p.topic.ID, message.Partition, message.Offset))
 		w.id, w.unnamed = hex.EncodeToString(sum[:16]), true
 	}
-	return p.columns.check(ctx, w.values)
+	if w.masked, err = p.masks.of(ctx, message, w.values); err != nil {
+		return err
+	}
+	for _, name := range w.masked {
+		delete(w.values, name)
+	}
+	if err := p.columns.check(ctx, w); err != nil {
+		return err
+	}
+	if len(w.values) == 0 {
+		return skip{errors.New("all its fields are masked")}
+	}
+	return nil
+}
+
+// checkDelete lets through only a tombstone that proves a delete. One with no reason proves only that its key left
+// the topic: a stream's filter sends such tombstones too, and a copy of a topic may have lost its headers.
+func (p *Push) checkDelete(reason record.Reason) error {
+	switch {
+	case reason != "" && reason != record.Deleted:
+		return skip{fmt.Errorf("its reason is %.40s, which does not prove a delete", reason)}
+	case !p.AllowDeletes:
+		return reject("it is a tombstone, and deletes are off; --allow-deletes turns them on")
+	case reason == "" && !p.TrustTombstones:
+		return reject("it is a tombstone without the header %s: deleted; if its producer sends them only for deletes, add --trust-tombstones", kafka.ReasonHeader)
+	}
+	return nil
 }
 
 func (p *Push) write(ctx context.Context, w write) (Action, error) {

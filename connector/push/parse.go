@@ -24,6 +24,8 @@ type write struct {
 	id     string
 	values map[string]string
 	remove bool
+	// masked are the fields that were taken out of values.
+	masked []string
 	// unnamed says that id was made up from the message's place in the topic.
 	unnamed bool
 }
@@ -74,6 +76,8 @@ func keyText(key []byte) string {
 	return strings.TrimSpace(text)
 }
 
+func fieldName(written string) string { return strings.ToLower(strings.TrimSpace(written)) }
+
 // parseFields keeps a number as it was written. Null empties a field.
 func parseFields(text []byte) (map[string]string, error) {
 	var members map[string]jsontext.Value
@@ -82,7 +86,7 @@ func parseFields(text []byte) (map[string]string, error) {
 	}
 	fields := make(map[string]string, len(members))
 	for written, value := range members {
-		name := strings.ToLower(strings.TrimSpace(written))
+		name := fieldName(written)
 		if _, twice := fields[name]; twice {
 			return nil, reject("it has the field %.80q twice", name)
 		}
@@ -131,7 +135,8 @@ func (c *columns) read(ctx context.Context) error {
 }
 
 // check rejects an unknown field. It takes out the labels and dot-walked fields that nowlake's own topics carry beside a column.
-func (c *columns) check(ctx context.Context, values map[string]string) error {
+func (c *columns) check(ctx context.Context, w *write) error {
+	values := w.values
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(values)) {
@@ -139,7 +144,7 @@ func (c *columns) check(ctx context.Context, values map[string]string) error {
 			continue
 		}
 		base, _, _ := strings.Cut(strings.TrimSuffix(strings.TrimSuffix(name, record.ServedSuffix), record.LabelSuffix), ".")
-		if _, beside := values[base]; beside && base != name {
+		if _, beside := values[base]; base != name && (beside || slices.Contains(w.masked, base)) {
 			delete(values, name)
 			continue
 		}

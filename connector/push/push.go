@@ -50,6 +50,7 @@ type Push struct {
 
 	topic   kafka.Description
 	columns columns
+	masks   masks
 	// imagined says which records a dry run would have made or deleted.
 	imagined map[string]bool
 	refusals atomic.Int32
@@ -101,6 +102,10 @@ func (p *Push) prepare(ctx context.Context, admin *kgo.Client) error {
 	}
 	if len(p.columns.names) == 0 {
 		p.Say("note: the account cannot read the dictionary, so a misspelt field is not noticed; the role personalize_read_dictionary opens it")
+	}
+	p.masks.unmasked = p.Unmasked
+	p.masks.replay = func(ctx context.Context, visit func(*kgo.Record) error) error {
+		return p.Cluster.Replay(ctx, admin, p.Topic, visit)
 	}
 	if err := p.Cluster.Greet(ctx, admin); err != nil {
 		return err
