@@ -40,9 +40,9 @@ linters:
           deny:
             - {pkg: github.com/duckdb, desc: only lake/duckdb may need cgo}
         leaves:
-          files: ["**/connector/record/**", "**/connector/suggest/**", "**/sql/*.go", "!$test"]
+          files: ["**/connector/record/**", "**/connector/suggest/**", "**/connector/localfile/**", "**/sql/*.go", "!$test"]
           deny:
-            - {pkg: nowlake/, desc: record, suggest and sql import nothing of ours}
+            - {pkg: nowlake/, desc: record, suggest, localfile and sql import nothing of ours}
         config:
           files: ["**/connector/config/**", "!$test"]
           list-mode: lax
@@ -65,7 +65,7 @@ linters:
         lake:
           files: ["**/connector/lake/**", "!$test"]
           list-mode: lax
-          allow: [nowlake/connector/record, nowlake/connector/suggest, nowlake/connector/config, nowlake/connector/lake$, nowlake/sql]
+          allow: [nowlake/connector/record, nowlake/connector/suggest, nowlake/connector/config, nowlake/connector/localfile, nowlake/connector/lake$, nowlake/sql]
           deny:
             - {pkg: nowlake/, desc: lake knows no ServiceNow; pipeline joins it to extract}
         cmdb:

@@ -12,10 +12,10 @@ include:
   # - resources/overrides/job_cluster.yml
   # - resources/overrides/continuous.yml
 
-# Only settings are uploaded: your nowlake.yml and mapping.yml, even if Git ignores them.
+# Only settings are uploaded: your nowlake.yml and mapping.yml (or .yaml), even if Git ignores them.
 sync:
   paths: []
-  include: ["*.yml"]
+  include: ["*.yml", "*.yaml"]
 
 artifacts:
   nowlake:

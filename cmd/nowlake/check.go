@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -45,30 +44,22 @@ The exit status is 0 with no blocker, 2 if one is in the settings, and otherwise
 }
 
 // preflight checks whatever of the settings is sound, and the instance even if the destination is not.
-func (a app) preflight(ctx context.Context) *inspect.Report {
+func (a *app) preflight(ctx context.Context) *inspect.Report {
 	report := inspect.NewReport()
-	settings, err := a.settings()
-	if report.Block("settings", err) {
-		salvaged, err := config.Salvage(a.configFile, a.getenv)
-		if err == nil {
-			a.configFile, a.getenv = os.DevNull, salvaged.Getenv
-			settings, err = a.settings()
-		}
-		if err != nil {
-			report.Unchecked("all else", "the settings say where to read and write")
-			return report
-		}
-		settings.Tables = salvaged.Tables(settings.CMDB)
+	settings, err := config.LoadPartial(a.configFile, a.getenv, a.settingFlags())
+	if report.Block("settings", err); settings == nil {
+		report.Unchecked("all else", "the settings say where to read and write")
+		return report
 	}
 	checked := false
 	check := func(d destination) error {
-		d.config, checked = settings, true
+		checked = true
 		report.Check(ctx, inspect.Setup{Config: settings, Secrets: d.secrets, Engine: d.engine, MaskKey: d.maskKey})
 		return nil
 	}
-	if report.Block("destination", a.withDestination(ctx, check)); !checked {
+	if report.Block("destination", a.withDestinationOf(ctx, settings, check)); !checked {
 		secrets, _ := config.NewSecrets(ctx, settings, a.getenv, nil) // only a vault can fail
-		_ = check(destination{secrets: secrets})
+		_ = check(destination{config: settings, secrets: secrets})
 	}
 	return report
 }

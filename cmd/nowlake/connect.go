@@ -32,6 +32,11 @@ func flagsSet(command *cobra.Command, section string, names ...string) {
 
 // settings reads the settings, with the flags laid over them.
 func (a *app) settings() (*config.Config, error) {
+	return config.Load(a.configFile, a.getenv, a.settingFlags())
+}
+
+// settingFlags gives the keys that the command line sets.
+func (a *app) settingFlags() map[string]any {
 	flags := map[string]any{}
 	for _, command := range a.root.Commands() {
 		command.Flags().Visit(func(flag *pflag.Flag) {
@@ -45,7 +50,7 @@ func (a *app) settings() (*config.Config, error) {
 			flags[strings.ReplaceAll(name, "-", "_")] = value
 		}
 	}
-	return config.Load(a.configFile, a.getenv, flags)
+	return flags
 }
 
 // destination is the settings, their engine, and the secrets that go with it.
@@ -55,12 +60,17 @@ type destination struct {
 	secrets *config.Secrets
 }
 
-// withDestination is the only place that picks an engine. Opening one writes nothing.
-func (a *app) withDestination(ctx context.Context, work func(destination) error) (err error) {
-	var d destination
-	if d.config, err = a.settings(); err != nil {
+func (a *app) withDestination(ctx context.Context, work func(destination) error) error {
+	settings, err := a.settings()
+	if err != nil {
 		return err
 	}
+	return a.withDestinationOf(ctx, settings, work)
+}
+
+// withDestinationOf is the only place that picks an engine. Opening one writes nothing.
+func (a *app) withDestinationOf(ctx context.Context, settings *config.Config, work func(destination) error) (err error) {
+	d := destination{config: settings}
 	var vault config.Vault
 	if d.config.Databricks() {
 		workspace, err := databricks.Open(ctx, databricks.Options{Catalog: d.config.Catalog, WarehouseID: d.config.WarehouseID})
@@ -88,7 +98,7 @@ func (a *app) withAnyWorkspace(ctx context.Context, work func(destination) error
 		return err
 	}
 	if settings.Databricks() {
-		return a.withDestination(ctx, work)
+		return a.withDestinationOf(ctx, settings, work)
 	}
 	secrets, err := config.NewSecrets(ctx, settings, a.getenv, nil)
 	if err != nil {

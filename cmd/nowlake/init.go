@@ -70,7 +70,11 @@ credentials from the environment.`,
 		global := func(name string) string { return command.Flag(name).Value.String() }
 		w.Auth, w.Tables = auth.value, strings.Join(*tables, ",")
 		w.DB, w.Catalog, w.WarehouseID, w.SecretScope = global("db"), global("catalog"), global("warehouse-id"), global("secret-scope")
-		w.file, w.asking = cmp.Or(a.configFile, config.DefaultFile), isTerminal(a.stdin)
+		found, err := config.FindFile()
+		if err != nil && a.configFile == "" {
+			return config.Invalid(err)
+		}
+		w.file, w.asking = cmp.Or(a.configFile, found, config.DefaultFile), isTerminal(a.stdin)
 		flags.Visit(func(flag *pflag.Flag) {
 			w.asking = w.asking && slices.Contains([]string{"config", "force", "no-check"}, flag.Name)
 		})
@@ -197,12 +201,13 @@ func (w *wizard) write(ctx context.Context) (err error) {
 		return config.Invalid(err)
 	}
 	// A path in the file starts from the file's folder, and one that was typed from here.
-	if written.DB != "" && filepath.Dir(w.file) != "." {
+	target, _ := filepath.EvalSymlinks(w.file) // empty for a new file
+	if written.DB != "" && filepath.Dir(cmp.Or(target, w.file)) != "." {
 		if written.DB, err = filepath.Abs(w.DB); err != nil {
 			return err
 		}
 	}
-	err = replaceFile(w.file, func(draft *os.File) error {
+	err = replaceFile(w.file, w.ordinaryMode, func(draft *os.File) error {
 		if err := template.Must(template.New("").Parse(firstSettings)).Execute(draft, written); err != nil {
 			return err
 		}
@@ -217,7 +222,7 @@ func (w *wizard) write(ctx context.Context) (err error) {
 			map[bool]string{true: ", or keep them in the secret scope"}[w.Catalog != ""])
 	}
 	next := "nowlake run"
-	if w.file != config.DefaultFile {
+	if found, _ := config.FindFile(); w.file != found {
 		next += " --config " + shellescape.Quote(w.file)
 	}
 	_, err = fmt.Fprintln(w.stdout, "Next:", next)

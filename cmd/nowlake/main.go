@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"nowlake/connector/config"
+	"nowlake/connector/localfile"
 	"nowlake/connector/render"
 )
 
@@ -21,7 +22,9 @@ func main() {
 	// The first signal stops the work cleanly; a second has its usual effect.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
-	os.Exit(execute(ctx, os.Args[1:], &app{getenv: os.Getenv, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}))
+	a := &app{getenv: os.Getenv, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	a.ordinaryMode = localfile.MakeNewFilesPrivate()
+	os.Exit(execute(ctx, os.Args[1:], a))
 }
 
 // app is what every command has: the process's surroundings and the global flags.
@@ -29,6 +32,8 @@ type app struct {
 	getenv         func(string) string
 	stdin          io.Reader
 	stdout, stderr io.Writer
+	// ordinaryMode is for a new file that holds nothing private.
+	ordinaryMode os.FileMode
 
 	root       *cobra.Command
 	configFile string
@@ -81,8 +86,8 @@ usage or settings.`,
 	a.root.SetOut(a.stdout)
 	a.root.SetErr(a.stderr)
 	flags := a.root.PersistentFlags()
-	flags.StringVar(&a.configFile, "config", "", "settings `FILE` (default nowlake.yml, if it is there)")
-	flags.String("db", "", "DuckDB `FILE` (default nowlake.duckdb)")
+	flags.StringVar(&a.configFile, "config", "", "settings `FILE` (default nowlake.yml or nowlake.yaml, if it is there)")
+	flags.String("db", "", "DuckDB `FILE` (default nowlake.duckdb, beside the settings)")
 	flags.String("catalog", "", "write to this Databricks catalog, with --warehouse-id")
 	flags.String("warehouse-id", "", "`ID` of the Databricks SQL warehouse")
 	flags.String("secret-scope", "", "Databricks secret `SCOPE` (default mvp-connectors)")

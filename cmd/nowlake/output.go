@@ -13,8 +13,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"nowlake/connector/config"
+	"nowlake/connector/localfile"
 	"nowlake/connector/render"
 )
+
+const privateMode = 0o600
 
 // output is the flags --format and --output together.
 type output struct {
@@ -47,27 +50,34 @@ func (o output) write(stdout io.Writer, work func(io.Writer) error) error {
 	if *o.file == "" {
 		return work(stdout)
 	}
-	return replaceFile(*o.file, func(draft *os.File) error { return work(draft) })
+	return replaceFile(*o.file, privateMode, func(draft *os.File) error { return work(draft) })
 }
 
 // replaceFile has work fill a draft beside the file. If it fails, the file is left as it was.
-func replaceFile(file string, work func(draft *os.File) error) error {
-	mode := os.FileMode(0o666)
+// mode is for a new file: an old one keeps its own.
+func replaceFile(file string, mode os.FileMode, work func(draft *os.File) error) error {
 	if target, err := filepath.EvalSymlinks(file); err == nil {
 		file = target
 	}
-	if info, err := os.Lstat(file); err == nil {
-		if mode = info.Mode(); !mode.IsRegular() {
-			return config.Invalid(fmt.Errorf("%s is not a plain file; name one that is", file))
-		}
+	old, err := os.Lstat(file)
+	if err == nil && !old.Mode().IsRegular() {
+		return config.Invalid(fmt.Errorf("%s is not a plain file; name one that is", file))
 	}
 	name := filepath.Join(filepath.Dir(file), "."+filepath.Base(file)+"."+strings.ToLower(rand.Text()[:8]))
-	draft, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	draft, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, privateMode)
 	if err != nil {
 		return config.Invalid(fmt.Errorf("%s cannot be written: %w", file, errors.Unwrap(err)))
 	}
 	defer os.Remove(name)
 	if err := errors.Join(work(draft), draft.Close()); err != nil {
+		return err
+	}
+	if old != nil {
+		err = localfile.Inherit(name, old)
+	} else {
+		_ = os.Chmod(name, mode) // some file systems have no modes
+	}
+	if err != nil {
 		return err
 	}
 	return os.Rename(name, file)

@@ -9,12 +9,12 @@ import "time"
 // Config is the checked settings.
 type Config struct {
 	Source       string `koanf:"source" doc:"Names the schemas, secrets, watermarks and topics, so that two instances can share a catalog."`
-	DB           string `koanf:"db" doc:"The DuckDB file. Used unless a catalog is set."`
+	DB           string `koanf:"db" doc:"The DuckDB file. Used unless a catalog is set. The default is beside the settings."`
 	Catalog      string `koanf:"catalog" doc:"The Unity Catalog catalog to write to."`
 	WarehouseID  string `koanf:"warehouse_id" doc:"The SQL warehouse that runs the statements."`
 	SecretScope  string `koanf:"secret_scope" doc:"The Databricks secret scope that holds what the environment does not."`
 	CMDB         bool   `koanf:"cmdb" doc:"Copy the default tables and build the model in the silver schema."`
-	Mapping      string `koanf:"mapping" doc:"A file laid over the default mapping. Default: mapping.yml beside the settings, if it is there."`
+	Mapping      string `koanf:"mapping" doc:"A file laid over the default mapping. Default: mapping.yml or mapping.yaml beside the settings, if it is there."`
 	Repositories string `koanf:"repositories" doc:"A file that lists your repositories: CSV, or the JSON of gh repo list or of GitLab's API."`
 
 	ServiceNow ServiceNow `koanf:"servicenow"`

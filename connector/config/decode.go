@@ -1,12 +1,9 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"reflect"
 	"regexp"
 	"slices"
@@ -15,47 +12,10 @@ import (
 	"unicode"
 
 	"github.com/go-viper/mapstructure/v2"
-	"github.com/knadh/koanf/parsers/yaml"
 	"github.com/xhit/go-str2duration/v2"
-	yamlv3 "go.yaml.in/yaml/v3"
 
 	"nowlake/connector/suggest"
 )
-
-// maxFileBytes is far above any real settings file, and keeps a wrong path from being read whole.
-const maxFileBytes = 4 << 20
-
-// ParseFile reads a YAML file of settings.
-func ParseFile(file string) (map[string]any, error) {
-	if info, err := os.Stat(file); err == nil && info.Size() > maxFileBytes {
-		return nil, fmt.Errorf("%s is larger than the %d MiB that settings may be; is it the right file?", file, maxFileBytes>>20)
-	}
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return nil, fmt.Errorf("read the settings: %w", err)
-	}
-	return Parse(file, text)
-}
-
-// Parse reads YAML text; name is for the error.
-func Parse(name string, text []byte) (map[string]any, error) {
-	values, err := yaml.Parser().Unmarshal(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s must be YAML of the form `key: value`, in UTF-8 and indented with spaces: %w", name, err)
-	}
-	// The parser reads the first document alone, and an `exclude` in a second would be lost.
-	documents := yamlv3.NewDecoder(bytes.NewReader(text))
-	for i := 0; ; i++ {
-		var document any
-		err := documents.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			return values, nil
-		}
-		if err != nil || i > 0 && document != nil {
-			return nil, fmt.Errorf("%s goes on after a line of ---, which starts another YAML document; take that line out", name)
-		}
-	}
-}
 
 // Decode fills a struct by its koanf tags. It reports every value that does not
 // fit, and every unknown key with the nearest known one.

@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/knadh/koanf/providers/confmap"
@@ -14,53 +13,108 @@ import (
 	"nowlake/connector"
 )
 
-// DefaultFile is read, if it is there, when no file is named.
-const DefaultFile = "nowlake.yml"
-
 // Load reads and checks the settings. flags holds the keys set on the command line.
 func Load(file string, getenv func(string) string, flags map[string]any) (*Config, error) {
-	if _, err := os.Stat(DefaultFile); file == "" && err == nil {
-		file = DefaultFile
-	}
-	defaults, err := Parse("config.yml", connector.Config)
+	config, err := LoadPartial(file, getenv, flags)
 	if err != nil {
 		return nil, err
 	}
-	user := map[string]any{}
+	return config, nil
+}
+
+// LoadPartial is Load for a preflight. Beside the faults it returns the keys and tables that have none,
+// unless the faults leave in doubt where to read or write.
+func LoadPartial(file string, getenv func(string) string, flags map[string]any) (_ *Config, err error) {
+	if file == "" {
+		if file, err = FindFile(); err != nil {
+			return nil, Invalid(err)
+		}
+	}
+	l := loader{file: file}
+	if l.defaults, err = Parse("config.yml", connector.Config); err != nil {
+		return nil, err
+	}
+	var user map[string]any
 	if file != "" {
 		if user, err = ParseFile(file); err != nil {
 			return nil, Invalid(err)
 		}
 	}
-	// A path in the file starts from the file's folder, wherever nowlake is run.
-	folder := filepath.Dir(file)
-	settings := Merge(defaults, user)
-	for _, key := range Keys() {
-		path, isText := settings.Get(key.Name).(string)
-		if key.IsPath() && isText && path != "" && !filepath.IsAbs(path) && Merge(user).Exists(key.Name) {
-			_ = settings.Set(key.Name, filepath.Join(folder, path)) // fails only under strict merging
-		}
-	}
-	_ = settings.Load(confmap.Provider(environment(getenv), "."), nil)
-	_ = settings.Load(confmap.Provider(flags, "."), nil)
+	overrides := koanf.New(".")
+	_ = overrides.Load(confmap.Provider(environment(getenv), "."), nil) // a map cannot fail to load
+	_ = overrides.Load(confmap.Provider(flags, "."), nil)
+	chosen := Merge(user, overrides.Raw())
 	if _, local := flags["db"]; local && flags["catalog"] == nil {
-		settings.Delete("catalog")
-		settings.Delete("warehouse_id")
+		chosen.Delete("catalog")
+		chosen.Delete("warehouse_id")
 	}
+	misplaced := placePaths(file, chosen, overrides, fmt.Sprint(l.defaults["db"]))
 
+	config, faults := l.decode(chosen)
+	if faults = errors.Join(misplaced, faults, config.check()); faults == nil {
+		return config, nil
+	}
+	faults = Invalid(fmt.Errorf("%s:\n%w", cmp.Or(file, "settings"), faults))
+	if misplaced != nil {
+		return nil, faults
+	}
+	return l.withoutFaults(chosen), faults
+}
+
+// loader makes settings from what the user has chosen: the file, the environment and the flags together.
+type loader struct {
+	file     string
+	defaults map[string]any
+}
+
+// decode lays the chosen keys over the defaults. The result has yet to be checked.
+func (l loader) decode(chosen *koanf.Koanf) (*Config, error) {
 	// The tables are decoded twice: as written, for faults that point at the user's own entries, then merged.
-	config := &Config{File: file}
-	_ = settings.Set("tables", user["tables"])
+	settings, config := Merge(l.defaults, chosen.Raw()), &Config{File: l.file}
+	_ = settings.Set("tables", chosen.Get("tables"))
 	settings.Delete("model_tables")
 	faults := Decode(settings.Raw(), config)
-	config.Tables = mergedTables(defaults, user, config.CMDB)
-	if _, err := os.Stat(filepath.Join(folder, "mapping.yml")); config.Mapping == "" && err == nil {
-		config.Mapping = filepath.Join(folder, "mapping.yml")
+	config.Tables = mergedTables(Merge(l.defaults).Raw(), chosen.Raw(), config.CMDB) // Raw makes copies, which may be changed
+	return config, faults
+}
+
+// addressKeys say whom to ask and where to write. A default cannot stand in for one that is wrong.
+var addressKeys = []string{"source", "db", "catalog", "warehouse_id", "servicenow.url", "servicenow.auth"}
+
+// withoutFaults leaves out each key and table that has a fault. It is nil if one of addressKeys has.
+func (l loader) withoutFaults(chosen *koanf.Koanf) *Config {
+	only := func(keys ...string) *koanf.Koanf {
+		some := koanf.New(".")
+		for _, key := range keys {
+			_ = some.Set(key, chosen.Get(key))
+		}
+		return some
 	}
-	if faults = errors.Join(faults, config.check()); faults != nil {
-		return nil, Invalid(fmt.Errorf("%s:\n%w", cmp.Or(file, "settings"), faults))
+	sound := slices.Clone(addressKeys)
+	if !l.accepts(only(sound...)) {
+		return nil
 	}
-	return config, nil
+	for _, key := range Keys() {
+		if key.Variable() != "" && chosen.Exists(key.Name) && l.accepts(only(append(sound, key.Name)...)) {
+			sound = append(sound, key.Name)
+		}
+	}
+	config, _ := l.decode(only(append(sound, "table_defaults", "tables")...)) // an entry's other keys still count
+	tables := config.Tables
+	config.Tables = nil
+	_ = config.check() // for the clean form of the names
+	for _, table := range tables {
+		var f faults
+		if table.check(&f); len(f) == 0 {
+			config.Tables = append(config.Tables, table)
+		}
+	}
+	return config
+}
+
+func (l loader) accepts(chosen *koanf.Koanf) bool {
+	config, err := l.decode(chosen)
+	return err == nil && config.check() == nil
 }
 
 // Merge lays each layer over those before it. Lists replace; a key with no value changes nothing.

@@ -2,6 +2,7 @@ package config
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -105,6 +106,37 @@ func TestLayers(t *testing.T) {
 	got, err = Load(filepath.Join(folder, DefaultFile), func(string) string { return "" }, nil)
 	require.NoError(t, err)
 	assert.Equal(t, filepath.Join(folder, "file.duckdb"), got.DB)
+}
+
+func TestFilesBesideLinkedSettings(t *testing.T) {
+	target := t.TempDir()
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile(filepath.Join(target, "prod.yml"), []byte("servicenow: {ca_file: ca.pem}"), 0o600))
+	require.NoError(t, os.Symlink(filepath.Join(target, "prod.yml"), DefaultFile))
+	require.NoError(t, errors.Join(os.WriteFile(filepath.Join(target, "ca.pem"), nil, 0o600), os.WriteFile("mapping.yaml", nil, 0o600)))
+	none := func(string) string { return "" }
+	got, err := Load("", none, nil)
+	require.NoError(t, err)
+	assert.True(t, sameFile(filepath.Join(target, "ca.pem"), got.ServiceNow.CAFile))
+	assert.Equal(t, "mapping.yaml", got.Mapping)
+
+	require.NoError(t, errors.Join(os.WriteFile("ca.pem", nil, 0o600), os.WriteFile("nowlake.duckdb", nil, 0o600)))
+	_, err = Load("", none, map[string]any{"catalog": "main", "warehouse_id": "1"})
+	assert.ErrorContains(t, err, "servicenow.ca_file may be")
+	assert.NotContains(t, err.Error(), "lake belongs", "Databricks needs no file")
+
+	got, err = Load(os.DevNull, none, nil)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"nowlake.duckdb", ""}, []string{got.DB, got.Mapping}, "the demo takes nothing from the working folder")
+}
+
+func TestAPreflightGetsWhatIsSound(t *testing.T) {
+	_, _ = loadText(t, "{cmdb: false, kafka: {brokers: [a, b], timeout: 1}, tables: [null, incident, {name: task, mode: x}]}", nil, nil)
+	got, err := LoadPartial("", func(string) string { return "" }, map[string]any{"watch.interval": "soon"})
+	require.Error(t, err)
+	assert.Equal(t, []any{[]string{"a:9092", "b:9092"}, 30 * time.Second, 10 * time.Second}, []any{got.Kafka.Brokers, got.Kafka.Timeout, got.Watch.Interval})
+	require.Len(t, got.Tables, 1)
+	assert.Equal(t, "incident", got.Tables[0].Name)
 }
 
 type vault map[string]string

@@ -69,6 +69,10 @@ func TestEveryTargetFitsTheBundleSchema(t *testing.T) {
 	})
 }
 
+func TestSettingsAreUploadedUnderEitherEnding(t *testing.T) {
+	assert.Subset(t, Read(t)["sync"].(Object)["include"], []string{"*.yml", "*.yaml"})
+}
+
 // The CLI is stricter than YAML: it refuses a mapping written in place after <<.
 func TestMergeKeysTakeAliasesOnly(t *testing.T) {
 	for _, file := range files(t) {

@@ -23,8 +23,15 @@ Each setting comes from the last of these that gives it: the defaults, ` + "`now
 that ` + "`--config`" + ` names), the environment, a flag. A key's variable is its path in capitals, as in
 ` + "`NOWLAKE_SERVICENOW_MAX_CONNECTIONS`" + `; the keys of a table have none. [Credentials](servicenow.md#credentials) are never settings.
 
-A list may also be one string, with commas or semicolons. A duration has a unit: ` + "`30s`, `15m`, `6h`, `7d`" + `. A relative path in
-the file starts from the file's folder. An unknown key is refused, and every fault is reported at once.
+A list may also be one string, with commas or semicolons. A duration has a unit: ` + "`30s`, `15m`, `6h`, `7d`" + `. An unknown key is
+refused, and every fault is reported at once. A file may have up to 4 MiB and 200,000 values with its aliases written out,
+32 levels, and 2,000 keys in one section.
+
+The settings and the mapping may also end in ` + "`.yaml`" + `; a folder that has both endings is refused.
+
+The default lake, and any relative path in the file, start from the file's folder, wherever nowlake is run. If the file is a
+symlink, that is the folder of its target; a mapping or a certificate may also be beside the link. nowlake stops and asks
+which lake is meant if there is one beside the link, or if the default lake is absent and the working folder has one.
 
 <!-- Generated from connector/config by: go test ./tests/manual -run Settings -update -->
 `

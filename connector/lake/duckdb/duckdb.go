@@ -7,10 +7,10 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"nowlake/connector/lake"
+	"nowlake/connector/localfile"
 	statements "nowlake/sql"
 )
 
@@ -23,7 +23,8 @@ type Engine struct {
 
 // Open prepares the engine. The file is opened, or created, by the first statement.
 func Open(path string) (lake.Engine, error) {
-	path, err := filepath.Abs(path)
+	// The locks are named after the file, so each way to it must give the same path.
+	path, err := localfile.Resolve(path)
 	if err != nil {
 		return nil, err
 	}

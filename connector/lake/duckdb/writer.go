@@ -13,11 +13,16 @@ import (
 	"github.com/gofrs/flock"
 
 	"nowlake/connector/lake"
+	"nowlake/connector/localfile"
 )
 
 // Lock implements lake.Engine with a lock file beside the database, which the
 // operating system releases if the process dies.
 func (e *Engine) Lock(ctx context.Context, schema string) (lake.Lease, error) {
+	// Each name would have its own locks and log, and would keep the old bytes after a purge.
+	if localfile.HasHardLinks(e.path) {
+		return nil, fmt.Errorf("%s has a hard link, so a second writer could not be kept out; replace the other name by a symlink or a copy", e.path)
+	}
 	if err := os.MkdirAll(filepath.Dir(e.path), 0o750); err != nil {
 		return nil, err
 	}
