@@ -41,7 +41,13 @@ repository. It needs no account and reads no settings.`,
 		}
 		file := cmp.Or(command.Flag("db").Value.String(), demoFile)
 		sim := simulator.New(simulator.Options{Port: *port})
-		d := &demo{sim: sim, cmdb: sim.GenerateCMDB(simulator.CMDBOptions{Seed: 1, Applications: 8, Customised: true}), file: file}
+		d := &demo{sim: sim, cmdb: sim.GenerateCMDB(simulator.CMDBOptions{Seed: 1, Applications: 8}), file: file}
+		folder, err := os.MkdirTemp("", "nowlake-demo-")
+		if err != nil {
+			return err
+		}
+		defer os.RemoveAll(folder)
+		d.list = filepath.Join(folder, "repositories.csv")
 		server, err := sim.Start()
 		if err != nil {
 			return err
@@ -64,7 +70,8 @@ repository. It needs no account and reads no settings.`,
 type demo struct {
 	sim  *simulator.Instance
 	cmdb simulator.CMDB
-	file string
+	// file is the lake, and list the file of repositories.
+	file, list string
 }
 
 func (d *demo) environment(url string) [][2]string {
@@ -73,7 +80,7 @@ func (d *demo) environment(url string) [][2]string {
 		{"SERVICENOW_URL", url},
 		{"SERVICENOW_USERNAME", d.sim.Username}, {"SERVICENOW_PASSWORD", d.sim.Password},
 		{"SERVICENOW_ADMIN_USERNAME", d.sim.AdminUsername}, {"SERVICENOW_ADMIN_PASSWORD", d.sim.AdminPassword},
-		{"NOWLAKE_DB", file},
+		{"NOWLAKE_DB", file}, {"NOWLAKE_REPOSITORIES", d.list},
 	}
 }
 
@@ -95,15 +102,13 @@ func (d *demo) show(ctx context.Context, user *app, url string) error {
 			summary, err := p.Run(ctx, pipeline.Request{})
 			return errors.Join(err, printSummary(a.stdout, render.Table, summary))
 		}
-		if err := sync("Copying the CMDB of a simulated instance."); err != nil {
+		if err := sync("Copying the stock CMDB of a simulated instance."); err != nil {
 			return err
 		}
 		if err := sync(d.changeRecords()); err != nil {
 			return err
 		}
-		for _, shown := range [][2]string{
-			{"silver.applications", "applications"}, {"silver.teams", "teams"}, {"silver.app_repo_mapping, with names: who owns which repository", "owners"},
-		} {
+		for _, shown := range [][2]string{{"Who owns each repository", "owners"}, {"What the CMDB lacks", "gaps"}} {
 			fmt.Fprintf(a.stdout, "\n%s\n\n", shown[0])
 			statement, err := p.Lake.Render("demo/"+shown[1], nil)
 			if err != nil {
@@ -113,7 +118,7 @@ func (d *demo) show(ctx context.Context, user *app, url string) error {
 				return err
 			}
 		}
-		fmt.Fprintf(a.stdout, "\nLook further: nowlake sql --db %s 'SELECT * FROM silver_servicenow.ownership_gaps'\n", shellescape.Quote(d.file))
+		fmt.Fprintf(a.stdout, "\nLook further:\n  nowlake owners --db %s example/billing-engine\n  nowlake report --db %[1]s --output owners.html\n", shellescape.Quote(d.file))
 		return nil
 	})
 }
@@ -121,12 +126,13 @@ func (d *demo) show(ctx context.Context, user *app, url string) error {
 func (d *demo) changeRecords() string {
 	const applications = "cmdb_ci_business_app"
 	d.sim.Update(applications, d.cmdb.Applications["Mobile App"], simulator.Row{"support_group": d.cmdb.Groups["Digital Channels"]})
-	d.sim.Update(applications, d.cmdb.Applications["HR Onboarding"], simulator.Row{"u_repository_id": "example/hr-onboarding-scripts"})
+	devOps := d.sim.Insert("sn_devops_app", simulator.Row{"name": "HR Onboarding", "business_app": d.cmdb.Applications["HR Onboarding"]})
+	d.sim.Insert("sn_devops_repository", simulator.Row{"name": "example/hr-onboarding-scripts", "app": devOps})
 	d.sim.DeleteUnlogged(applications, d.cmdb.Applications["Legacy CRM"])
-	return "\nMobile App gets a team, HR Onboarding gets a repository, and Legacy CRM is\ndeleted without a trace in the delete log. Syncing again."
+	return "\nMobile App gets a team, HR Onboarding joins DevOps, and Legacy CRM is\ndeleted without a trace in the delete log. Syncing again."
 }
 
-// startAfresh leaves a file that holds only the repositories. It replaces an earlier demo's, and nothing else.
+// startAfresh writes the list of repositories and an empty lake. That replaces an earlier demo's, and nothing else.
 func (d *demo) startAfresh(ctx context.Context) error {
 	if _, err := os.Stat(d.file); err == nil {
 		err := withFile(d.file, func(session *lake.Session) error {
@@ -143,13 +149,10 @@ func (d *demo) startAfresh(ctx context.Context) error {
 			return err
 		}
 	}
-	return withFile(d.file, func(session *lake.Session) error {
-		return errors.Join(
-			session.Exec(ctx, "demo/mark", nil),
-			session.Exec(ctx, "lake/create_schema", lake.SharedSchema),
-			session.Exec(ctx, "demo/repositories", d.cmdb.Repositories),
-		)
-	})
+	if err := os.WriteFile(d.list, []byte(d.cmdb.RepositoryCSV()), 0o600); err != nil {
+		return err
+	}
+	return withFile(d.file, func(session *lake.Session) error { return session.Exec(ctx, "demo/mark", nil) })
 }
 
 func withFile(file string, work func(*lake.Session) error) error {

@@ -1,8 +1,8 @@
 // Package cmdb turns the typed copy of a CMDB into applications, teams and their
 // links to repositories, in tables that it shares with other writers.
 //
-// One query finds what differs. The repositories and the links are worked out into
-// tables of the source's own, and only if their inputs have changed (links.go).
+// One query finds what differs. The repositories, links and contacts are worked out into
+// tables of the source's own, and only if their inputs have changed (derive.go).
 // A change to the shared tables then takes three steps, after any of which
 // the process may die: record the keys, write the rows, settle the keys.
 // sql/cmdb/with_found.sql says how a row is known for this source's own.
@@ -80,14 +80,11 @@ func Build(ctx context.Context, session *lake.Session, mapping *Mapping, in Inpu
 	if err := m.prepare(ctx, session, in); err != nil {
 		return Report{}, err
 	}
-	found, err := m.survey(ctx, session)
+	found, derived, err := m.derive(ctx, session, in)
 	if err != nil {
 		return Report{}, err
 	}
-	changed := found.anyDue()
-	if found, err = m.findLinks(ctx, session, in.List, found); err != nil {
-		return Report{}, err
-	}
+	changed := derived || found.anyDue()
 	if found, err = m.reconcile(ctx, session, found); err != nil {
 		return Report{}, err
 	}
@@ -95,7 +92,7 @@ func Build(ctx context.Context, session *lake.Session, mapping *Mapping, in Inpu
 	if err != nil {
 		return Report{}, err
 	}
-	// Coverage is counted after a change, and once a day for what changes no row, such as an owner who leaves.
+	// Coverage is counted after a change, and once a day, so that the trend has each day.
 	if changed || shape != in.Shape || found[coverageHistory].due > 0 && found[repositoryTable].kept > 0 {
 		if err := session.Exec(ctx, "cmdb/write_coverage", m); err != nil {
 			return Report{}, err

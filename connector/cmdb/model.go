@@ -40,11 +40,13 @@ type typed struct {
 	Fields map[string][]string
 	// Updated and Created are the columns that date a row, best first.
 	Updated, Created []string
+	// Ordered is Updated for a table whose newest row wins.
+	Ordered []string
 }
 
-// Columns lists every mapped column.
+// Columns lists those that the model depends on.
 func (t typed) Columns() []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(slices.Collect(maps.Values(t.Fields))...))))
+	return slices.Compact(slices.Sorted(slices.Values(append(slices.Concat(slices.Collect(maps.Values(t.Fields))...), t.Ordered...))))
 }
 
 // First lists the first column of a field, if it has any.
@@ -91,6 +93,9 @@ func (m *Mapping) bind(in Input) (bound model, notes []string) {
 		from := typed{
 			Schema: bound.Schema, As: table.As, Name: s.table, Fields: map[string][]string{},
 			Updated: table.present("sys_updated_on", "sys_created_on"), Created: table.present("sys_created_on"),
+		}
+		if s.key == "ownership" {
+			from.Ordered = from.Updated
 		}
 		var missing []string
 		for _, f := range s.fields {

@@ -30,13 +30,15 @@ const (
 	coverageHistory = "coverage_history"
 	listTable       = "nowlake_repository_list"
 	repositoryTable = "nowlake_repositories"
+	componentTable  = "nowlake_components"
 	linkTable       = "nowlake_links"
+	contactTable    = "nowlake_contacts"
 )
 
 // Coverage is the view with a row for each live repository. A model that has it has all the others.
 const Coverage = "nowlake_coverage"
 
-var ownTables = []string{History, ownerHistory, coverageHistory, listTable, repositoryTable, linkTable}
+var histories = []string{History, ownerHistory, coverageHistory}
 
 // views are in layers, each of which reads only those before it.
 var views = [][]string{
@@ -45,8 +47,8 @@ var views = [][]string{
 	{"ownership_gaps", Coverage},
 }
 
-// Reserved lists the names that the model uses in silver_<source>.
-var Reserved = slices.Concat(ownTables, slices.Concat(views...))
+// Reserved lists the names that the model uses in silver_<source>, beside others that start with nowlake_.
+var Reserved = slices.Concat(histories, slices.Concat(views...))
 
 // shared is a table of the platform's schema, which others write too.
 type shared struct {
@@ -120,7 +122,7 @@ func (m *model) prepare(ctx context.Context, session *lake.Session, in Input) er
 		return session.Exec(ctx, "cmdb/create_"+table, m.Schema)
 	}
 	var group errgroup.Group
-	for _, table := range ownTables {
+	for _, table := range histories {
 		group.Go(func() error { return ensure(table, in.Existing) })
 	}
 	if slices.Contains(in.Existing, History) && !strings.HasPrefix(in.Shape, shapePrefix) {
@@ -147,7 +149,7 @@ func (m *model) prepare(ctx context.Context, session *lake.Session, in Input) er
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	m.Rules, err = m.fingerprint(session, "write_repositories", "write_links")
+	m.Rules, err = m.fingerprint(session, "write_repositories", "write_components", "write_links", "write_contacts")
 	return err
 }
 

@@ -1,18 +1,36 @@
 {{- /*
-Listing the repositories and finding the links are the costly steps, so each keeps its result in a table.
-One extra row there has a digest of all that it was made from, and a run in which that is the same skips the step.
+The costly steps keep their results in tables. One extra row in each has, in `inputs`, a digest of all that the table
+was made from, and a run in which that is the same skips the step.
 */ -}}
 
+{{- /* The digest that a step's table has. It takes the table's quoted name. */ -}}
+{{define "digest.stored"}}(SELECT coalesce(max(inputs), '') FROM {{.}}){{end}}
+
+{{- /* A text that changes whenever a mapped value of one of some typed tables does. */ -}}
+{{define "digest.of" -}}
+{{range .}}{{if .As}}
+    || (SELECT '/' || cast(coalesce(sum(cast(xxhash64(sys_id{{range .Columns}} || '|' || coalesce(cast({{name .}} AS STRING), ''){{end}}) AS DECIMAL(38, 0))), 0) AS STRING)
+      FROM {{table .Schema .As}}){{end}}{{end}}
+{{- end}}
+
 {{define "digest.repositories" -}}
-{{literal .Rules}} || (SELECT coalesce(max(file_digest), '') FROM {{table .Schema "nowlake_repository_list"}})
+{{literal .Rules}} || {{template "digest.stored" (table .Schema "nowlake_repository_list")}}
     {{- if .Repositories}}
-    || (SELECT '/' || cast(coalesce(sum(cast(xxhash64(cast(repository_id AS STRING) || '|' || coalesce(full_name, '')) AS DECIMAL(38, 0))), 0) AS STRING)
+    || (SELECT '/' || cast(coalesce(sum(cast(xxhash64(repository_id || '|' || coalesce(full_name, '')) AS DECIMAL(38, 0))), 0) AS STRING)
       FROM ({{template "cmdb/shared_repositories" .}}) shared)
     {{- end}}
-    || {{template "cmdb.digest" (.Sections "devops_repositories")}}
+    {{- template "digest.of" (.Sections "devops_repositories")}}
+{{- end}}
+
+{{define "digest.components" -}}
+{{literal .Rules}}{{template "digest.of" (.Sections "applications" "relationships" "relationship_types" "services" "components" "sdlc_components")}}
 {{- end}}
 
 {{define "digest.links" -}}
-(SELECT coalesce(max(inputs), '') FROM {{table .Schema "nowlake_repositories"}})
-    || {{template "cmdb.digest" (.Sections "applications" "ownership" "relationships" "relationship_types" "services" "components" "sdlc_components" "devops_applications")}}
+{{template "digest.stored" (table .Schema "nowlake_repositories")}} || {{template "digest.stored" (table .Schema "nowlake_components")}}
+    {{- template "digest.of" (.Sections "applications" "ownership" "devops_applications")}}
+{{- end}}
+
+{{define "digest.contacts" -}}
+{{literal .Rules}}{{template "digest.of" (.Sections "applications" "ownership" "teams" "users" "choices")}}
 {{- end}}

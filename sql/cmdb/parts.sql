@@ -40,13 +40,6 @@ coalesce(lower({{template "cmdb.text" .}}) IN ('true', '1'), true)
 {{if .}}IN ({{literals .}}){{else}}IN (cast(NULL AS STRING)){{end}}
 {{- end}}
 
-{{- /* A text that changes whenever a mapped value of one of some typed tables does. */ -}}
-{{define "cmdb.digest" -}}
-''{{range .}}{{if .As}}
-    || (SELECT '/' || cast(coalesce(sum(cast(xxhash64(sys_id{{range .Columns}} || '|' || coalesce(cast({{name .}} AS STRING), ''){{end}}) AS DECIMAL(38, 0))), 0) AS STRING)
-      FROM {{table .Schema .As}}){{end}}{{end}}
-{{- end}}
-
 {{- /* The rest describe a row t of a shared table. */ -}}
 
 {{define "cmdb.id"}}t.{{name (index .Keys 0)}}{{end}}

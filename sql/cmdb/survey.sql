@@ -18,13 +18,15 @@ SELECT 'coverage_history', if(count(*) = 0, 1, 0), 0, 0, 0, 0 FROM {{table .Sche
 UNION ALL
 SELECT 'unlinked', 0, count(*), 0, 0, 0 FROM ({{template "cmdb/rejects" .}}) rejects
 UNION ALL
-SELECT 'nowlake_repository_list', if(coalesce(max(file_digest), '') = {{literal .ListDigest}}, 0, 1), 0, 0, 0, 0
-FROM {{table .Schema "nowlake_repository_list"}}
+SELECT 'nowlake_repository_list', if({{template "digest.stored" (table .Schema "nowlake_repository_list")}} = {{literal .ListDigest}}, 0, 1), 0, 0, 0, 0
 UNION ALL
 SELECT 'nowlake_repositories', if(inputs = {{template "digest.repositories" .}}, 0, 1), 0, listed, live, 0
 FROM (
   SELECT max(inputs) AS inputs, count(repository_id) AS listed, count(CASE WHEN NOT archived THEN 1 END) AS live FROM {{table .Schema "nowlake_repositories"}}
 ) stored
 UNION ALL
-SELECT 'nowlake_links', if(inputs = {{template "digest.links" .}}, 0, 1), 0, 0, 0, 0
-FROM (SELECT max(inputs) AS inputs FROM {{table .Schema "nowlake_links"}}) stored
+SELECT 'nowlake_components', if({{template "digest.stored" (table .Schema "nowlake_components")}} = {{template "digest.components" .}}, 0, 1), 0, 0, 0, 0
+UNION ALL
+SELECT 'nowlake_links', if({{template "digest.stored" (table .Schema "nowlake_links")}} = {{template "digest.links" .}}, 0, 1), 0, 0, 0, 0
+UNION ALL
+SELECT 'nowlake_contacts', if({{template "digest.stored" (table .Schema "nowlake_contacts")}} = {{template "digest.contacts" .}}, 0, 1), 0, 0, 0, 0

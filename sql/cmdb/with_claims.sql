@@ -1,6 +1,6 @@
 {{- /*
 Everything that says "this application has that repository", as `mentions` for with_matches.
-Follows with_records, with_walk and with_devops. A claim's `story` is its evidence, between the application and the name.
+Follows with_records and with_devops. A claim's `story` is its evidence, between the application and the name.
 `problem` is set where the application is not known.
 */ -}}
 {{with .From.devops_applications -}}
@@ -16,8 +16,8 @@ devops_owners AS (
   UNION ALL
   SELECT d.sys_id, c.application_id, c.records || ',' || d.sys_id, greatest(d.updated_at, c.updated_at),
     'has the SDLC component ' || coalesce(c.name, c.ci) || ', whose DevOps application ' || d.name || ' has the repository'
-  FROM devops_applications d JOIN component_owners c ON c.ci = d.component_id
-  WHERE c.is_nearest
+  FROM devops_applications d JOIN {{table .Schema "nowlake_components"}} c ON c.ci = d.component_id
+  WHERE c.problem IS NULL
 ),
 -- The file names an application by number, sys_id or name, in that order.
 application_keys AS (
@@ -53,13 +53,5 @@ mentions AS (
   SELECT 'devops', d.application_id, r.text, NULL, false, d.records || ',' || r.sys_id, greatest(r.updated_at, d.updated_at), d.story, NULL
   FROM devops_repositories r JOIN devops_owners d ON d.sys_id = r.application
   UNION ALL
-  SELECT CASE WHEN c.is_discovered THEN 'discovered' WHEN c.is_sdlc THEN 'sdlc' WHEN c.depth > 0 THEN 'below' ELSE 'child' END,
-    c.application_id, c.name, NULL, false, c.records, c.updated_at,
-    CASE c.depth WHEN 0 THEN c.verb WHEN 1 THEN 'has the service ' || coalesce(s.name, s.sys_id) || ', below which runs'
-      ELSE 'has the service ' || coalesce(s.name, s.sys_id) || ', ' || cast(c.depth AS STRING) || ' steps below which runs' END
-      || if(c.is_sdlc, ' the SDLC component', ' the component'),
-    if(c.is_nearest, NULL, 'the component belongs to another application')
-  FROM component_owners c
-  LEFT JOIN services s ON s.sys_id = split_part(c.records, ',', 1)
-  WHERE c.is_nearest OR c.depth = 0
+  SELECT origin, application_id, name, NULL, false, records, updated_at, story, problem FROM {{table .Schema "nowlake_components"}} WHERE name IS NOT NULL
 )

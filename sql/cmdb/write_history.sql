@@ -2,8 +2,7 @@
 -- A link that now comes from other records of the same source keeps its period.
 MERGE INTO {{table .Schema "app_repo_mapping_history"}} t
 USING (
-  WITH {{template "cmdb/with_records" .}},
-  {{template "cmdb/with_changes" .}}
+  WITH {{template "cmdb/with_changes" .}}
   SELECT c.*, step.action,
     {{- if .First}}
     least(linked_at, cast({{literal .Now}} AS TIMESTAMP)) AS moment

@@ -1,7 +1,6 @@
 -- The links that the CMDB gives now (kind `link`), what gives none and why (`unlinked` and `ownership`), and the `digest` of the inputs.
 CREATE OR REPLACE TABLE {{table .Schema "nowlake_links"}} AS
 WITH {{template "cmdb/with_records" .}},
-{{template "cmdb/with_walk" .}},
 {{template "cmdb/with_devops" .}},
 {{template "cmdb/with_claims" .}},
 {{template "cmdb/with_matches" .}},
@@ -21,20 +20,30 @@ judged AS (
       ELSE 'none' END AS found
   FROM (SELECT *, origin IN ('child', 'below', 'sdlc', 'discovered') AS is_component, path NOT LIKE '%/%' AS is_bare FROM matches) sorted
 ),
--- An unlisted repository has one id however it is spelt.
-spellings AS (SELECT lower(path) AS path, min(path) AS spelling FROM judged WHERE found IN ('unlisted', 'completed') GROUP BY lower(path)),
+-- A claim has a repository_id, or else the reason why not. An unlisted repository has one id however it is spelt.
 claims AS (
-  SELECT j.application_id,
-    CASE found WHEN 'exact' THEN exact_id WHEN 'bare' THEN bare_id WHEN 'completed' THEN {{literal .Organization}} || '/' || s.spelling
-      ELSE if(is_elsewhere, host || '/', '') || s.spelling END AS repository_id,
+  SELECT application_id,
+    CASE found WHEN 'exact' THEN exact_id WHEN 'bare' THEN bare_id WHEN 'completed' THEN {{literal .Organization}} || '/' || spelling
+      WHEN 'unlisted' THEN if(is_elsewhere, host || '/', '') || spelling END AS repository_id,
     CASE origin WHEN 'field' THEN 1 WHEN 'list' THEN 2 WHEN 'devops' THEN 3 ELSE 4 END AS priority,
     found IN ('exact', 'unlisted') AND NOT (is_component AND is_bare) AS is_stated,
-    story || ' ' || j.path AS story, records, updated_at
-  FROM judged j LEFT JOIN spellings s ON s.path = if(found IN ('unlisted', 'completed'), lower(j.path), NULL)
-  WHERE found <> 'none'
+    story || ' ' || path AS story, records, updated_at,
+    if(found = 'none', if(host IS NULL, word, substr(address, 3)), NULL) AS repository,
+    CASE WHEN found <> 'none' THEN NULL
+      WHEN problem IS NOT NULL THEN problem
+      WHEN is_placeholder THEN 'it is a placeholder, not a name'
+      WHEN origin = 'discovered' THEN 'discovered software is not linked by its bare name'
+      WHEN namesakes > 1 THEN cast(namesakes AS STRING) || ' repositories have this name'
+      ELSE 'no repository has this name' END AS reason
+  FROM (
+    SELECT *, min(if(found = 'none', NULL, path)) OVER (PARTITION BY lower(path)) AS spelling
+    FROM judged
+    -- Most software, and most SDLC components, are not named after a repository at all, and are not worth a reason.
+    WHERE found <> 'none' OR NOT is_component OR origin IN ('child', 'below') AND problem IS NULL OR exact_id IS NOT NULL OR namesakes IS NOT NULL
+  ) spelt
   {{- if .NameMatch}}
   UNION ALL
-  SELECT a.application_id, r.repository_id, 5, false, 'has the code ' || a.app_code || ', which is part of the name ' || r.path, a.application_id, a.updated_at
+  SELECT a.application_id, r.repository_id, 5, false, 'has the code ' || a.app_code || ', which is part of the name ' || r.path, a.application_id, a.updated_at, NULL, NULL
   FROM (
     SELECT repository_id, path, regexp_extract(path, '(?:^|[^A-Za-z0-9])([0-9]{5})(?:[^A-Za-z0-9]|$)', 1) AS code
     FROM {{table .Schema "nowlake_repositories"}} WHERE regexp_like(path, '[0-9]{5}')
@@ -46,37 +55,23 @@ claims AS (
   {{- end}}
 ),
 ranked AS (
-  SELECT *, row_number() OVER (PARTITION BY repository_id, application_id ORDER BY is_stated DESC, priority, updated_at, records, story) AS place
+  SELECT *, NOT is_stated AND max(is_stated) OVER (PARTITION BY repository_id, repository) AND reason IS NULL AS yields,
+    row_number() OVER (PARTITION BY repository_id, repository, application_id, reason ORDER BY is_stated DESC, priority, updated_at, records, story) AS place
   FROM claims
-),
-best AS (
-  SELECT r.*, NOT r.is_stated AND s.repository_id IS NOT NULL AS yields
-  FROM ranked r LEFT JOIN (SELECT DISTINCT repository_id FROM claims WHERE is_stated) s ON s.repository_id = r.repository_id
-  WHERE place = 1
-),
-rejects AS (
-  SELECT application_id, if(host IS NULL, word, address) AS repository, coalesce(problem, CASE
-      WHEN is_placeholder THEN 'it is a placeholder, not a name'
-      WHEN origin = 'discovered' THEN 'discovered software is not linked by its bare name'
-      WHEN namesakes > 1 THEN cast(namesakes AS STRING) || ' repositories have this name'
-      ELSE 'no repository has this name' END) AS reason
-  FROM judged
-  -- Most software, and most SDLC components, are not named after a repository at all.
-  WHERE found = 'none' AND (origin IN ('field', 'list', 'devops') OR origin IN ('child', 'below') AND problem IS NULL OR coalesce(exact_id, bare_id) IS NOT NULL OR namesakes > 1)
-  UNION ALL
-  SELECT application_id, NULL, 'component ' || ci || ' has no name' FROM component_owners WHERE name IS NULL AND is_nearest
-  UNION ALL
-  SELECT c.application_id, NULL, cast(o.claimants AS STRING) || ' applications have the service ' || coalesce(s.name, s.sys_id) || ', so what runs below it belongs to none'
-  FROM service_claims c JOIN own_services o ON o.ci = c.ci JOIN services s ON s.sys_id = c.ci WHERE o.claimants > 1
 )
-SELECT if(yields, 'unlinked', 'link') AS kind, b.application_id, b.repository_id,
+SELECT if(yields OR reason IS NOT NULL, 'unlinked', 'link') AS kind, c.application_id, c.repository_id,
   CASE priority WHEN 1 THEN 'u_repository_id' WHEN 2 THEN 'repository_list' WHEN 3 THEN 'sn_devops_repository' WHEN 4 THEN 'cmdb_rel_ci' ELSE 'name_match' END AS link_source,
-  if(is_stated, 'stated', 'inferred') AS confidence, a.name || ' ' || story AS evidence, records AS source_records, b.updated_at AS linked_at,
-  if(yields, b.repository_id, NULL) AS repository, if(yields, 'the link is only inferred, and another application has a stated one', NULL) AS reason,
+  if(is_stated, 'stated', 'inferred') AS confidence, a.name || ' ' || story AS evidence, records AS source_records, c.updated_at AS linked_at,
+  if(yields, c.repository_id, c.repository) AS repository, if(yields, 'the link is only inferred, and another application has a stated one', reason) AS reason,
   cast(NULL AS STRING) AS inputs
-FROM best b JOIN named_applications a ON a.application_id = b.application_id
+FROM ranked c LEFT JOIN named_applications a ON a.application_id = c.application_id
+WHERE place = 1
 UNION ALL
-SELECT 'unlinked', application_id, NULL, NULL, NULL, NULL, NULL, NULL, repository, reason, NULL FROM (SELECT DISTINCT * FROM rejects) once
+SELECT 'unlinked', application_id, NULL, NULL, NULL, NULL, NULL, NULL, NULL, reason, NULL
+FROM (
+  SELECT DISTINCT application_id, if(origin = 'service', problem, 'component ' || ci || ' has no name') AS reason
+  FROM {{table .Schema "nowlake_components"}} WHERE name IS NULL AND (origin = 'service' OR origin IN ('child', 'below') AND problem IS NULL)
+) nameless
 UNION ALL
 SELECT 'ownership', application_id, NULL, NULL, NULL, NULL, NULL, NULL, repository, 'no application has this id', NULL
 FROM (

@@ -1,8 +1,7 @@
 -- Ends the period of each application whose team or owner has changed, and begins its next.
 MERGE INTO {{table .Schema "application_owner_history"}} t
 USING (
-  WITH {{template "cmdb/with_records" .}},
-  {{template "cmdb/with_changes" .}}
+  WITH {{template "cmdb/with_changes" .}}
   SELECT c.*, step.ending, greatest(old_from, cast({{literal .Now}} AS TIMESTAMP)) AS moment
   FROM owner_changes c
   CROSS JOIN (SELECT true AS ending UNION ALL SELECT false) step

@@ -23,32 +23,30 @@ names AS (
 ),
 -- The instance may know a repository by its bare name alone, or by another name of its host. Neither makes it a new one.
 compared AS (
-  SELECT n.*, coalesce(lower(n.path), '#' || n.repository_id) AS same_path,
-    if(n.priority = 3 AND g.path IS NOT NULL AND h.host IS NULL AND n.host NOT IN ({{template "name.public_hosts"}}), NULL, n.host) AS known_host
-  FROM names n
-  LEFT JOIN (SELECT DISTINCT lower(path) AS path FROM names WHERE priority < 3) g ON g.path = lower(n.path)
-  LEFT JOIN (SELECT DISTINCT host FROM names WHERE priority < 3) h ON h.host = n.host
-  LEFT JOIN (SELECT DISTINCT lower(split_part(path, '/', -1)) AS last_part FROM names WHERE path LIKE '%/%') l
-    ON l.last_part = if(n.priority = 3, lower(n.path), NULL)
-  WHERE l.last_part IS NULL
+  SELECT *, coalesce(lower(path), '#' || repository_id) AS same_path,
+    if(priority = 3 AND path_first_in < 3 AND host_first_in = 3 AND host NOT IN ({{template "name.public_hosts"}}), NULL, host) AS known_host
+  FROM (
+    SELECT *, min(priority) OVER (PARTITION BY lower(path)) AS path_first_in, min(priority) OVER (PARTITION BY host) AS host_first_in,
+      max(path LIKE '%/%') OVER (PARTITION BY lower(split_part(path, '/', -1))) AS has_full_name
+    FROM names
+  ) windowed
+  WHERE priority < 3 OR path LIKE '%/%' OR NOT has_full_name
 ),
 -- Listings with one path on one host are one repository. Where a path is on two hosts, the second's id has the host in it.
 placed AS (
-  SELECT c.*, coalesce(c.known_host, f.first_host, '') AS site, coalesce(c.known_host <> f.first_host, false) AS is_second_site
-  FROM compared c
-  JOIN (SELECT same_path, substr(min(cast(priority AS STRING) || known_host), 2) AS first_host FROM compared GROUP BY same_path) f
-    ON f.same_path = c.same_path
-),
-merged AS (
-  SELECT same_path, site, min(priority) AS priority, min(host) AS host, max(archived) AS archived,
-    substr(min(cast(priority AS STRING) || path), 2) AS path
-  FROM placed GROUP BY same_path, site
+  SELECT *, coalesce(known_host, first_host, '') AS site, coalesce(known_host <> first_host, false) AS is_second_site
+  FROM (SELECT *, substr(min(cast(priority AS STRING) || known_host) OVER (PARTITION BY same_path), 2) AS first_host FROM compared) windowed
 ),
 identified AS (
-  SELECT coalesce(p.repository_id, if(p.is_second_site, p.site || '/', '') || m.path) AS repository_id,
-    if(p.priority = 1, p.name, m.path) AS full_name, coalesce(nullif(m.site, ''), m.host) AS host, m.path,
-    if(p.priority = 1, m.archived, p.archived) AS archived, p.priority
-  FROM placed p JOIN merged m ON m.same_path = p.same_path AND m.site = p.site AND m.priority = p.priority
+  SELECT coalesce(repository_id, if(is_second_site, site || '/', '') || first_path) AS repository_id,
+    if(priority = 1, name, first_path) AS full_name, coalesce(nullif(site, ''), any_host) AS host, first_path AS path,
+    if(priority = 1, any_archived, archived) AS archived, priority
+  FROM (
+    SELECT *, min(priority) OVER same AS first_in, min(host) OVER same AS any_host, max(archived) OVER same AS any_archived,
+      substr(min(cast(priority AS STRING) || path) OVER same, 2) AS first_path
+    FROM placed WINDOW same AS (PARTITION BY same_path, site)
+  ) windowed
+  WHERE priority = first_in
 )
 SELECT repository_id, full_name, host, path, archived,
   CASE priority WHEN 1 THEN 'silver.repositories' WHEN 2 THEN 'repository_list' ELSE 'sn_devops_repository' END AS listed_in,

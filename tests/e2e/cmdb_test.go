@@ -78,13 +78,13 @@ func TestBothEnginesBuildTheSameSilver(t *testing.T) {
 				silver[destination.Name] = append(silver[destination.Name], u.Rows("SELECT * FROM "+in(u, table)+" ORDER BY 1, 2"))
 			}
 		}
-		assert.Equal(t, &pipeline.ModelReport{Applications: 8, Teams: 5, Links: 6, Unlinked: 2}, run(t, u).Model)
+		assert.Equal(t, &pipeline.ModelReport{Applications: 8, Teams: 5, Links: 11, Unlinked: 2}, run(t, u).Model)
 		snapshot()
 
 		u.Sim.Update(applications, cmdb.Applications["Mobile App"], simulator.Row{"name": "Phone App", "u_repository_id": "example/it's"})
 		u.Sim.Delete(applications, cmdb.Applications["Legacy CRM"])
 		u.Sim.Advance(time.Minute)
-		assert.Equal(t, &pipeline.ModelReport{Applications: 7, Teams: 5, Links: 6, Unlinked: 2}, run(t, u).Model)
+		assert.Equal(t, &pipeline.ModelReport{Applications: 7, Teams: 5, Links: 11, Unlinked: 2}, run(t, u).Model)
 		snapshot()
 
 		var uploads, statements int
@@ -119,7 +119,7 @@ func TestTheModelOfAnAccountWithFewGrants(t *testing.T) {
 	u.Sim.HideColumn(applications, "u_app_id", nil)
 	for range 2 {
 		output := u.OK("run")
-		for _, said := range []string{"skipped: sys_user cannot be read", "skipped: cmdb_rel_ci cannot be read", "u_app_id"} {
+		for _, said := range []string{"skipped: sys_user cannot be read", "skipped: cmdb_rel_ci cannot be read"} {
 			assert.Contains(t, output, said)
 		}
 	}
@@ -152,11 +152,11 @@ func TestAnOwnMappingNeedsNoReload(t *testing.T) {
 	t.Parallel()
 	u, _ := newCMDB(t, rig.DuckDB(t))
 	run(t, u)
-	u.Write("mapping.yml", "applications:\n  repository: short_description\n")
+	u.Write("mapping.yml", "applications:\n  repository: number\n")
 	for _, table := range run(t, u).Tables {
 		assert.Zero(t, table.Read)
 	}
-	assert.Contains(t, column(u, "SELECT repository_id FROM silver.app_repo_mapping"), "Storefront for phones")
+	assert.Equal(t, 8, u.Count("silver.app_repo_mapping WHERE repository_id LIKE 'APM%'"))
 }
 
 func TestTwoInstancesShareADestination(t *testing.T) {

@@ -66,7 +66,6 @@ func TestOwnersAndCoverageKeepAHistory(t *testing.T) {
 	w.in.Now = today
 	w.settle()
 
-	// An owner who leaves changes no row of the model, and is counted on the next day.
 	w.table("sys_user", "sys_id|email|active:BOOLEAN", "here|here@example.com|false")
 	w.settle()
 	w.expect("SELECT * FROM $.coverage_history",

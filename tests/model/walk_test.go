@@ -83,7 +83,7 @@ func TestEvidenceIsThePathInWords(t *testing.T) {
 		"D1|cmdb_rel_ci|stated|A contains the SDLC component acme/D1",
 		"acme/one|sn_devops_repository|stated|B has the DevOps application Direct, which has the repository acme/one",
 		"acme/two|sn_devops_repository|stated|A has the SDLC component acme/D1, whose DevOps application Built has the repository acme/two")
-	shared := "2 applications have the service S2, so what runs below it belongs to none"
+	shared := "other applications have the service S2 too, so what runs below it belongs to none"
 	w.expect("SELECT id, repository, reason FROM $.unlinked", "B|acme/x|the component belongs to another application", "A||"+shared, "B||"+shared)
 	w.expect("SELECT repository_id FROM $.ownership_gaps WHERE gap = 'unlinked_repository'", "acme/three")
 }

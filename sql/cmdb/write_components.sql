@@ -1,5 +1,5 @@
 {{- /*
-Which applications each component belongs to, by cmdb_rel_ci. Follows with_records.
+Which applications each component belongs to, by cmdb_rel_ci.
 
 Depending on something is not owning it, so a CI belongs to the applications that are nearest:
 
@@ -11,7 +11,11 @@ Depending on something is not owning it, so a CI belongs to the applications tha
 
 Only 1 and 2 make a service an application's own. The walk never enters an application or a service that one has
 claimed, and goes on only below a CI that belongs to one application alone.
+
+Each WITH item is named as few times as it can be, since Spark plans it again for each.
 */ -}}
+CREATE OR REPLACE TABLE {{table .Schema "nowlake_components"}} AS
+WITH {{template "cmdb/with_records" .}},
 {{with .From.relationship_types -}}
 relationship_types AS (SELECT sys_id, {{template "cmdb.text" .Fields.name}} AS name FROM {{template "cmdb.from" .}}),
 {{end}}{{with .From.relationships -}}
@@ -49,37 +53,26 @@ children AS (
     LEFT JOIN relationship_types t ON t.sys_id = r.type
   ) typed
 ),
-service_claims AS (
-  SELECT ci, application_id, distance, records, updated_at
-  FROM (SELECT c.*, min(distance) OVER (PARTITION BY ci) AS nearest FROM children c JOIN services s ON s.sys_id = c.ci WHERE distance <= 2) ranked
+-- The CIs that an application contains, consumes or uses. application_id is NULL if several are equally near.
+claimed AS (
+  SELECT ci, if(min(application_id) = max(application_id), min(application_id), NULL) AS application_id, min(records) AS records, min(updated_at) AS updated_at,
+    max(s.sys_id) IS NOT NULL AS is_service
+  FROM (SELECT *, min(distance) OVER (PARTITION BY ci) AS nearest FROM children WHERE distance <= 2) c
+  LEFT JOIN services s ON s.sys_id = c.ci
   WHERE distance = nearest
-),
-own_services AS (
-  SELECT ci, count(DISTINCT application_id) AS claimants, min(application_id) AS application_id, min(records) AS records, min(updated_at) AS updated_at
-  FROM service_claims GROUP BY ci
+  GROUP BY ci
 ),
 steps AS (
-  SELECT r.sys_id, r.parent, r.child, r.updated_at
+  SELECT r.sys_id, r.parent, r.child, r.updated_at, c.ci IS NOT NULL AS is_claimed, c.application_id AS claimant
   FROM relationships r
-  LEFT JOIN (SELECT application_id AS ci FROM all_applications UNION SELECT ci FROM own_services) closed ON closed.ci = r.child
-  WHERE closed.ci IS NULL
+  LEFT JOIN all_applications a ON a.application_id = r.child
+  LEFT JOIN claimed c ON c.ci = r.child
+  WHERE a.application_id IS NULL AND NOT coalesce(c.is_service, false)
 ),
+inner_steps AS (SELECT * FROM steps WHERE child IN (SELECT parent FROM relationships)),
 -- A walk has a row for each CI that it has met. application_id is NULL where it may not go on.
 -- records starts with the service, and lists the relationships that lead to the CI.
-walk_0 AS (
-  SELECT ci, 0 AS depth, if(claimants = 1, application_id, NULL) AS application_id, ci || ',' || records AS records, updated_at
-  FROM own_services
-),
-held AS (
-  SELECT ci, if(min(application_id) = max(application_id), min(application_id), '') AS application_id
-  FROM children WHERE distance <= 2 GROUP BY ci
-),
-inner_steps AS (
-  SELECT s.*, h.application_id AS holder
-  FROM steps s
-  JOIN (SELECT DISTINCT parent FROM relationships) p ON p.parent = s.child
-  LEFT JOIN held h ON h.ci = s.child
-),
+walk_0 AS (SELECT ci, 0 AS depth, application_id, ci || ',' || records AS records, updated_at FROM claimed WHERE is_service),
 {{range .Walks -}}
 walk_{{.Depth}} AS (
   SELECT ci, depth, if(min(application_id) = max(application_id), min(application_id), NULL) AS application_id,
@@ -87,11 +80,12 @@ walk_{{.Depth}} AS (
   FROM (
     SELECT *, min(depth) OVER (PARTITION BY ci) AS nearest
     FROM (
-      SELECT * FROM walk_{{.Before}}
-      UNION ALL
-      SELECT s.child, {{.Depth}}, w.application_id, w.records || ',' || s.sys_id, greatest(w.updated_at, s.updated_at)
-      FROM walk_{{.Before}} w JOIN inner_steps s ON s.parent = w.ci
-      WHERE w.depth = {{.Before}} AND w.application_id = coalesce(s.holder, w.application_id)
+      -- Each row stays, and also takes each step that it may.
+      SELECT if(moves, s.child, w.ci) AS ci, if(moves, {{.Depth}}, w.depth) AS depth, w.application_id,
+        if(moves, w.records || ',' || s.sys_id, w.records) AS records, greatest(w.updated_at, s.updated_at) AS updated_at
+      FROM walk_{{.Before}} w CROSS JOIN (SELECT false AS moves UNION ALL SELECT true) either
+      LEFT JOIN inner_steps s ON s.parent = if(moves AND w.depth = {{.Before}} AND w.application_id IS NOT NULL, w.ci, NULL)
+      WHERE NOT moves OR NOT s.is_claimed OR s.claimant = w.application_id
     ) met
   ) ranked
   WHERE depth = nearest
@@ -99,14 +93,28 @@ walk_{{.Depth}} AS (
 ),
 {{end -}}
 reached AS (
-  SELECT c.application_id, c.ci, c.distance, c.records, c.updated_at, c.verb, 0 AS depth FROM children c
+  SELECT application_id, ci, distance, records, updated_at, verb, 0 AS depth FROM children
   UNION ALL
   SELECT w.application_id, s.child, if(w.depth = 0, 3, 4 + w.depth), w.records || ',' || s.sys_id, greatest(w.updated_at, s.updated_at), NULL, w.depth + 1
   FROM walk_{{len .Walks}} w JOIN steps s ON s.parent = w.ci
   WHERE w.application_id IS NOT NULL
 ),
-component_owners AS (
-  SELECT r.application_id, r.ci, r.records || ',' || r.ci AS records, r.updated_at, r.depth, r.verb, r.distance,
-    c.name, c.is_sdlc, c.is_discovered, r.distance = min(r.distance) OVER (PARTITION BY r.ci) AS is_nearest
+owned AS (
+  SELECT r.*, c.name, c.is_sdlc, c.is_discovered, r.distance = min(r.distance) OVER (PARTITION BY r.ci) AS is_nearest
   FROM reached r JOIN components c ON c.sys_id = r.ci
 )
+SELECT o.application_id, o.ci, o.name, o.records || ',' || o.ci AS records, o.updated_at,
+  CASE WHEN o.is_discovered THEN 'discovered' WHEN o.is_sdlc THEN 'sdlc' WHEN o.depth > 0 THEN 'below' ELSE 'child' END AS origin,
+  CASE o.depth WHEN 0 THEN o.verb WHEN 1 THEN 'has the service ' || coalesce(s.name, s.sys_id) || ', below which runs'
+    ELSE 'has the service ' || coalesce(s.name, s.sys_id) || ', ' || cast(o.depth AS STRING) || ' steps below which runs' END
+    || if(o.is_sdlc, ' the SDLC component', ' the component') AS story,
+  if(o.is_nearest, NULL, 'the component belongs to another application') AS problem, cast(NULL AS STRING) AS inputs
+FROM owned o LEFT JOIN services s ON s.sys_id = split_part(o.records, ',', 1)
+WHERE o.is_nearest OR o.depth = 0
+UNION ALL
+SELECT DISTINCT c.application_id, c.ci, NULL, NULL, cast(NULL AS TIMESTAMP), 'service', NULL,
+  'other applications have the service ' || coalesce(s.name, s.sys_id) || ' too, so what runs below it belongs to none', NULL
+FROM children c JOIN services s ON s.sys_id = c.ci JOIN claimed o ON o.ci = c.ci
+WHERE o.application_id IS NULL AND c.distance <= 2
+UNION ALL
+SELECT NULL, NULL, NULL, NULL, NULL, 'digest', NULL, NULL, {{template "digest.components" .}}

@@ -1,1 +1,0 @@
-SELECT name, email FROM silver.teams ORDER BY name
