@@ -5,23 +5,26 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/parquet-go/parquet-go"
+	"golang.org/x/sync/errgroup"
 
 	"nowlake/connector/lake"
 	"nowlake/connector/repolist"
 )
 
-// derived are the tables that keep the results of the costly steps. Each comes after those that it reads.
-var derived = []struct {
-	table, statement string
-	reads            []string
-}{
-	{listTable, "", nil},
-	{repositoryTable, "cmdb/write_repositories", []string{listTable}},
-	{componentTable, "cmdb/write_components", nil},
-	{linkTable, "cmdb/write_links", []string{repositoryTable, componentTable}},
-	{contactTable, "cmdb/write_contacts", nil},
+// derivedTable keeps the result of a costly step.
+type derivedTable struct {
+	name  string
+	reads []string
+}
+
+// derived is in layers, each of which reads only those before it.
+var derived = [][]derivedTable{
+	{{name: listTable}},
+	{{repositoryTable, []string{listTable}}, {name: componentTable}, {name: contactTable}},
+	{{linkTable, []string{repositoryTable, componentTable}}},
 }
 
 // derive writes the derived tables that are missing or out of date. It returns
@@ -44,19 +47,23 @@ func (m model) derive(ctx context.Context, session *lake.Session, in Input) (fou
 // writeDerived writes the tables that are due, and those that read them.
 func (m model) writeDerived(ctx context.Context, session *lake.Session, list *repolist.List, due func(table string) bool) (wrote bool, err error) {
 	written := map[string]bool{}
-	for _, d := range derived {
-		if !due(d.table) && !slices.ContainsFunc(d.reads, func(table string) bool { return written[table] }) {
-			continue
+	for _, layer := range derived {
+		var group errgroup.Group
+		for _, table := range layer {
+			if !due(table.name) && !slices.ContainsFunc(table.reads, func(read string) bool { return written[read] }) {
+				continue
+			}
+			written[table.name] = true
+			group.Go(func() error {
+				if table.name == listTable {
+					return m.writeList(ctx, session, list)
+				}
+				return session.Exec(ctx, "cmdb/write_"+strings.TrimPrefix(table.name, "nowlake_"), m)
+			})
 		}
-		if d.table == listTable {
-			err = m.writeList(ctx, session, list)
-		} else {
-			err = session.Exec(ctx, d.statement, m)
-		}
-		if err != nil {
+		if err := group.Wait(); err != nil {
 			return false, err
 		}
-		written[d.table] = true
 	}
 	return len(written) > 0, nil
 }

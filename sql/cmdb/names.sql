@@ -5,7 +5,7 @@
 
 {{- /*
 One name or URL as //host/path, or as path if it has no host. A user and a password in a URL are dropped.
-Most names are plain paths, which skip the rules.
+Most names are plain paths or plain URLs, which skip the rules.
 */ -}}
 {{define "name.address" -}}
 {{$x := printf "replace(%s, '%%20', ' ')" . -}}
@@ -39,16 +39,19 @@ Most names are plain paths, which skip the rules.
 
 {{$x = rewrite $x `(?i)(?:[.]git/*|/+)$` "" -}}
 {{$x = rewrite $x `^/([^/])` "$1" -}}
-if(regexp_like({{.}}, '[.:%(]|^/|/$'), {{$x}}, {{.}})
+CASE WHEN NOT regexp_like({{.}}, '[.:%(]|^/|/$') THEN {{.}}
+      WHEN regexp_like({{.}}, '^https://(git|github|gitlab|bitbucket)[.][a-z0-9.-]+/[A-Za-z0-9_-]+/[A-Za-z0-9_-]+([.]git)?$')
+      THEN substr({{.}}, 7, length({{.}}) - if({{.}} LIKE '%.git', 10, 6))
+      ELSE {{$x}} END
 {{- end}}
 
 {{- /* The two parts of an address. Each is NULL if there is none. */ -}}
 {{define "name.host"}}if({{.}} LIKE '//%', nullif(lower(split_part({{.}}, '/', 3)), ''), NULL){{end}}
 {{define "name.path"}}nullif(if({{.}} LIKE '//%', substr({{.}}, length(split_part({{.}}, '/', 3)) + 4), {{.}}), ''){{end}}
 
-{{- /* What people write where a field must be filled. */ -}}
+{{- /* What people write where a field must be filled, and what a mask leaves. */ -}}
 {{define "name.is_placeholder" -}}
-regexp_like(lower({{.}}), '^(#?n/?a|n[.]a[.]?|none|null|nil|tb[acd]|todo|unknown|pending|no|not (applicable|available|known)|no repo(sitory)?|[-–—_?.0]+|xx+)( +[-(].*)?$')
+regexp_like(lower({{.}}), '^(#?n/?a|n[.]a[.]?|none|null|nil|tb[acd]|todo|unknown|pending|no|not (applicable|available|known)|no repo(sitory)?|[-–—_?.0]+|xx+|[0-9a-f]{64})( +[-(].*)?$')
 {{- end}}
 
 {{- /* Hosts that are never another name for a company's own server. */ -}}

@@ -17,7 +17,7 @@ devops_owners AS (
   SELECT d.sys_id, c.application_id, c.records || ',' || d.sys_id, greatest(d.updated_at, c.updated_at),
     'has the SDLC component ' || coalesce(c.name, c.ci) || ', whose DevOps application ' || d.name || ' has the repository'
   FROM devops_applications d JOIN {{table .Schema "nowlake_components"}} c ON c.ci = d.component_id
-  WHERE c.problem IS NULL
+  WHERE c.problem IS NULL AND c.distance <= 3 -- to depend on a component is not to own what it is built from
 ),
 -- The file names an application by number, sys_id or name, in that order.
 application_keys AS (

@@ -30,13 +30,18 @@ pieces AS (
     FROM mentions
   ) parted
 ),
--- Spaces part full names too, unless they are within one: an Azure DevOps project may have them.
+-- Spaces part the words of a piece that starts with a URL, or whose words all look like names. But an Azure DevOps
+-- project may have spaces in its name. Plain words beside a URL are a remark.
+{{$name := `([^ ]*[^ ][/_-][^ ]+|[0-9]+)` -}}
 words AS (
-  SELECT p.*, explode(split(if(s.path IS NULL AND piece LIKE '% %' AND piece NOT LIKE '% %/_git/%' AND piece NOT LIKE '%:v3/%'
-    AND regexp_like(piece, '^[^ ]+/[^ ]+( +(and +|& +)?[^ ]+/[^ ]+)+$'), {{rewrite "piece" " +(?:and +|& +)?" ","}}, piece), ',')) AS word
-  FROM pieces p
-  LEFT JOIN (SELECT DISTINCT path FROM known WHERE path LIKE '% %') s ON s.path = lower(p.piece)
-  WHERE piece <> ''
+  SELECT * FROM (
+    SELECT p.*, explode(split(if(piece LIKE '% %' AND s.path IS NULL AND piece NOT LIKE '% %/_git/%'
+      AND regexp_like(piece, {{literal (printf `^[^ ]+(://|@[^ ]+:)|^%s( +(and +|& +)?%[1]s)+$` $name)}}), replace(piece, ' ', ','), piece), ',')) AS word
+    FROM pieces p
+    LEFT JOIN (SELECT DISTINCT path FROM known WHERE path LIKE '% %') s ON s.path = lower(p.piece)
+    WHERE piece <> ''
+  ) parted
+  WHERE word = piece OR regexp_like(word, {{literal (printf "^%s$" $name)}})
 ),
 names AS (
   SELECT *, {{template "name.host" "address"}} AS host, {{template "name.path" "address"}} AS path,

@@ -27,7 +27,7 @@ relationships AS (
 {{end}}{{with .From.services -}}
 services AS (SELECT sys_id, {{template "cmdb.name" .Fields.name}} AS name FROM {{template "cmdb.from" .}}),
 {{end}}{{with .From.components -}}
-components AS (
+all_components AS (
   SELECT sys_id, name, false AS is_sdlc,
     -- Discovery makes subclasses such as cmdb_ci_nginx_web_server, and signs what it finds.
     coalesce(class LIKE 'cmdb%' AND class <> {{literal .Name}}, false)
@@ -42,6 +42,8 @@ components AS (
   SELECT sys_id, {{template "cmdb.name" .Fields.name}}, true, false FROM {{template "cmdb.from" .}}
 ),
 {{end -}}
+-- Discovery names most of what it finds software@host, which is no repository.
+components AS (SELECT * FROM all_components WHERE NOT is_discovered OR name LIKE '%/%' OR name NOT LIKE '%@%'),
 -- The type is a reference, but some tools write its name there.
 children AS (
   SELECT *, CASE WHEN verb IN ('contains', 'consumes') THEN 1 WHEN verb = 'uses' THEN 2 ELSE 4 END AS distance
@@ -69,7 +71,12 @@ steps AS (
   LEFT JOIN claimed c ON c.ci = r.child
   WHERE a.application_id IS NULL AND NOT coalesce(c.is_service, false)
 ),
-inner_steps AS (SELECT * FROM steps WHERE child IN (SELECT parent FROM relationships)),
+-- Most CIs, such as servers and networks, have no component below them, and need not be walked.
+above_0 AS (SELECT sys_id AS ci FROM components WHERE false),
+{{range .Walks -}}
+above_{{.Depth}} AS (SELECT parent AS ci FROM relationships WHERE child IN (SELECT sys_id FROM components UNION ALL SELECT ci FROM above_{{.Before}})),
+{{end -}}
+inner_steps AS (SELECT * FROM steps WHERE child IN (SELECT ci FROM above_{{len .Walks}})),
 -- A walk has a row for each CI that it has met. application_id is NULL where it may not go on.
 -- records starts with the service, and lists the relationships that lead to the CI.
 walk_0 AS (SELECT ci, 0 AS depth, application_id, ci || ',' || records AS records, updated_at FROM claimed WHERE is_service),
@@ -103,7 +110,7 @@ owned AS (
   SELECT r.*, c.name, c.is_sdlc, c.is_discovered, r.distance = min(r.distance) OVER (PARTITION BY r.ci) AS is_nearest
   FROM reached r JOIN components c ON c.sys_id = r.ci
 )
-SELECT o.application_id, o.ci, o.name, o.records || ',' || o.ci AS records, o.updated_at,
+SELECT o.application_id, o.ci, o.name, o.records || ',' || o.ci AS records, o.updated_at, o.distance,
   CASE WHEN o.is_discovered THEN 'discovered' WHEN o.is_sdlc THEN 'sdlc' WHEN o.depth > 0 THEN 'below' ELSE 'child' END AS origin,
   CASE o.depth WHEN 0 THEN o.verb WHEN 1 THEN 'has the service ' || coalesce(s.name, s.sys_id) || ', below which runs'
     ELSE 'has the service ' || coalesce(s.name, s.sys_id) || ', ' || cast(o.depth AS STRING) || ' steps below which runs' END
@@ -112,9 +119,9 @@ SELECT o.application_id, o.ci, o.name, o.records || ',' || o.ci AS records, o.up
 FROM owned o LEFT JOIN services s ON s.sys_id = split_part(o.records, ',', 1)
 WHERE o.is_nearest OR o.depth = 0
 UNION ALL
-SELECT DISTINCT c.application_id, c.ci, NULL, NULL, cast(NULL AS TIMESTAMP), 'service', NULL,
+SELECT DISTINCT c.application_id, c.ci, NULL, NULL, cast(NULL AS TIMESTAMP), cast(NULL AS INT), 'service', NULL,
   'other applications have the service ' || coalesce(s.name, s.sys_id) || ' too, so what runs below it belongs to none', NULL
 FROM children c JOIN services s ON s.sys_id = c.ci JOIN claimed o ON o.ci = c.ci
 WHERE o.application_id IS NULL AND c.distance <= 2
 UNION ALL
-SELECT NULL, NULL, NULL, NULL, NULL, 'digest', NULL, NULL, {{template "digest.components" .}}
+SELECT NULL, NULL, NULL, NULL, NULL, NULL, 'digest', NULL, NULL, {{template "digest.components" .}}

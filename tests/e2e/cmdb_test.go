@@ -78,13 +78,13 @@ func TestBothEnginesBuildTheSameSilver(t *testing.T) {
 				silver[destination.Name] = append(silver[destination.Name], u.Rows("SELECT * FROM "+in(u, table)+" ORDER BY 1, 2"))
 			}
 		}
-		assert.Equal(t, &pipeline.ModelReport{Applications: 8, Teams: 5, Links: 11, Unlinked: 2}, run(t, u).Model)
+		assert.Equal(t, &pipeline.ModelReport{Applications: 8, Teams: 5, Links: 11, Unlinked: 3}, run(t, u).Model)
 		snapshot()
 
 		u.Sim.Update(applications, cmdb.Applications["Mobile App"], simulator.Row{"name": "Phone App", "u_repository_id": "example/it's"})
 		u.Sim.Delete(applications, cmdb.Applications["Legacy CRM"])
 		u.Sim.Advance(time.Minute)
-		assert.Equal(t, &pipeline.ModelReport{Applications: 7, Teams: 5, Links: 11, Unlinked: 2}, run(t, u).Model)
+		assert.Equal(t, &pipeline.ModelReport{Applications: 7, Teams: 5, Links: 11, Unlinked: 3}, run(t, u).Model)
 		snapshot()
 
 		var uploads, statements int

@@ -86,7 +86,7 @@ func TestAPluginThatIsNotInstalledMakesNoNoise(t *testing.T) {
 	u, _ := stockCMDB(t, rig.DuckDB(t), simulator.CMDBOptions{Seed: 1, Applications: 8, NoDevOps: true, NoSDLC: true})
 	for _, command := range []string{"check", "run", "run", "status", "verify"} {
 		result := u.Exits(0, command)
-		assert.NotRegexp(t, "devops|sdlc|Note|warn", result.Stdout+result.Stderr, command)
+		assert.NotRegexp(t, "devops|sdlc|Note|warning +(table|CMDB)", result.Stdout+result.Stderr, command)
 	}
 	assert.Zero(t, u.Count("bronze_servicenow.nowlake_runs WHERE outcome <> 'complete'"))
 

@@ -36,6 +36,7 @@ func pages(t *testing.T) map[string]string {
 var (
 	codeBlock = regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```$")
 	command   = regexp.MustCompile(`(?m)^(?:\$ )?(?:nowlake|go run ./cmd/nowlake) (.*?)(?: +#.*)?$`)
+	settings  = regexp.MustCompile(`(?m)^echo '(.*)' > nowlake.yml$`)
 	// Other suites run these: they need a broker, a workspace or a real address, or never end. Here their flags are checked.
 	notRunHere = regexp.MustCompile(`^(watch|push|init|lakeflow)\b|--serve|--catalog`)
 )
@@ -50,14 +51,19 @@ func TestTheExamplesWork(t *testing.T) {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			t.Parallel()
 			sim := simulator.New(simulator.Options{})
-			sim.GenerateCMDB(simulator.CMDBOptions{Seed: 1, Applications: 8})
+			truth := sim.GenerateCMDB(simulator.CMDBOptions{Seed: 1, Applications: 8})
 			u := user.New(t, sim, rig.DuckDB(t))
+			u.Write("repos.csv", truth.RepositoryCSV())
+			u.Write("scan.csv", "rule,repository\nweak-hash,example/billing-engine\n")
 			u.Env["SERVICENOW_ADMIN_USERNAME"], u.Env["SERVICENOW_ADMIN_PASSWORD"] = sim.AdminUsername, sim.AdminPassword
 			u.Env["NOWLAKE_DB"], u.Env["PATH"] = u.Destination.Flags[1], filepath.Dir(user.Binary(t))
 			u.OK("run")
 			for _, block := range blocks {
 				switch language, code := block[1], block[2]; language {
 				case "sh", "console":
+					if match := settings.FindStringSubmatch(code); match != nil {
+						u.Settings(match[1])
+					}
 					for _, match := range command.FindAllStringSubmatch(code, -1) {
 						typeCommand(t, u, match[1])
 					}

@@ -80,6 +80,8 @@ var spellings = map[string]string{
 	"acme/pay-api;acme/ledger\r\nOPS/deploy":                     "1 2 7",
 	"acme/pay-api and acme/ledger":                               "1 2",
 	"https://github.com/acme/pay-api git@github.com:acme/ledger": "1 2",
+	"ssh://git@stash.example.com/ops/deploy.git pay-api":         "1 7",
+	"https://github.com/acme/pay-api not the ledger":             "1",
 	"acme/ledger, N/A":                                           "2",
 
 	"git@github.com:acme/unlisted.git": "acme/unlisted",

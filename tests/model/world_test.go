@@ -227,23 +227,13 @@ func (s *spy) Exec(ctx context.Context, statement string) error {
 	if err != nil {
 		return err
 	}
-	defer TT(statement)()
 	return s.Engine.Exec(ctx, statement)
-}
-func TT(s string) func() {
-	t := time.Now()
-	return func() {
-		if os.Getenv("TT") != "" {
-			fmt.Printf("TT %.2f %.90q\n", time.Since(t).Seconds(), s)
-		}
-	}
 }
 
 func (s *spy) Query(ctx context.Context, statement string, read func(*sql.Rows) error) error {
 	s.mu.Lock()
 	s.reads++
 	s.mu.Unlock()
-	defer TT(statement)()
 	return s.Engine.Query(ctx, statement, read)
 }
 
