@@ -74,6 +74,12 @@ linters:
           allow: [nowlake/connector$, nowlake/connector/record, nowlake/connector/suggest, nowlake/connector/config, nowlake/connector/repolist, nowlake/connector/lake$, nowlake/sql]
           deny:
             - {pkg: nowlake/, desc: cmdb is built over lake alone}
+        report:
+          files: ["**/connector/report/**", "!$test"]
+          list-mode: lax
+          allow: [nowlake/connector/config, nowlake/connector/lake$]
+          deny:
+            - {pkg: nowlake/, desc: the report reads the lake alone}
         simulator:
           files: ["**/connector/simulator/**", "!$test"]
           list-mode: lax

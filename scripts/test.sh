@@ -106,6 +106,8 @@ else
   skipped+=("the tests on Kafka: they need Python 3.10 and Java 17, or later")
 fi
 
+have_browser || skipped+=("the report's tests in a browser: they need Chromium or Chrome on PATH")
+
 check "go test -race" go test -race -timeout 30m "$@" ./...
 
 echo

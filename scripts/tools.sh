@@ -15,6 +15,11 @@ have_java() {
   [[ $(java -version 2>&1) =~ version\ \"([0-9]+) ]] && ((BASH_REMATCH[1] >= 17))
 }
 
+# have_browser looks for the same programs as tests/report.
+have_browser() {
+  command -v google-chrome >/dev/null || command -v chromium >/dev/null || command -v chromium-browser >/dev/null
+}
+
 install_python_tools() {
   cmp -s "$root/scripts/requirements.txt" "$venv/requirements.txt" && return
   echo "Installing the Python tools and Spark into $venv" >&2

@@ -94,7 +94,7 @@ usage or settings.`,
 	a.root.MarkFlagsMutuallyExclusive("db", "catalog")
 	a.addGroup("Start", a.demoCommand(), a.initCommand(), a.checkCommand())
 	a.addGroup("Copy", a.runCommand(), a.watchCommand(), a.statusCommand(), a.verifyCommand(), a.eraseCommand(), a.lakeflowCommand())
-	a.addGroup("Who owns what", a.ownersCommand())
+	a.addGroup("Who owns what", a.ownersCommand(), a.reportCommand())
 	a.addGroup("Explore", a.sqlCommand(), a.queryCommand(), a.tablesCommand(), a.diagramCommand())
 	a.addGroup("Write to ServiceNow", a.pushCommand(), a.seedCommand())
 	a.root.AddCommand(a.versionCommand(), a.jobCommand(), a.countCommand())
