@@ -42,11 +42,11 @@ func shareCell(c Coverage) cell {
 // changeCell gives how many more repositories have an owner than at the baseline.
 func changeCell(g Group) cell {
 	change := g.Now.Owned - g.Before.Owned
-	c := cell{text: "0", style: "zero", rank: float64(change)}
+	c := cell{text: "–", style: "zero", rank: float64(change)}
 	if change > 0 {
-		c.text, c.style = "+"+comma(change), "good"
+		c.text, c.style = "+"+comma(change)+" owned", "good"
 	} else if change < 0 {
-		c.text, c.style = "−"+comma(-change), "bad"
+		c.text, c.style = "−"+comma(-change)+" owned", "bad"
 	}
 	if g.Before.Repositories > 0 && g.Before.Percent() != g.Now.Percent() {
 		c.note = fmt.Sprintf("was %d%%", g.Before.Percent())

@@ -7,7 +7,7 @@ func (r *Report) coverageTable(t *table, groups []Group, heading, unnamed string
 	t.Columns = []column{{heading, "name"}, {"Coverage", "share"}, {"Repositories", "number"}, {"Unowned", "number"}}
 	baseline := r.Baseline()
 	if baseline != nil {
-		t.Columns = append(t.Columns, column{"Owned, since " + baseline.Day.Format("2 Jan"), "number"})
+		t.Columns = append(t.Columns, column{"Change since " + baseline.Day.Format("2 Jan"), "number"})
 	}
 	for _, g := range groups {
 		name := textOr(g.Name, unnamed)

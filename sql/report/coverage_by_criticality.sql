@@ -17,4 +17,6 @@ SELECT c.is_linked, coalesce(l.label, c.criticality) AS criticality_label,
 FROM levels c
 LEFT JOIN labels l ON l.criticality = c.criticality
 WHERE c.repositories > 0 OR c.owned_before > 0
-ORDER BY c.is_linked DESC, coalesce(l.is_critical, 0) DESC, c.criticality NULLS LAST
+ORDER BY c.is_linked DESC, coalesce(l.is_critical, 0) DESC,
+  lower(c.criticality) IN ('low', 'very low') NULLS LAST, -- the stock high, medium and low are not in the alphabet's order
+  c.criticality

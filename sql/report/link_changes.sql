@@ -6,13 +6,13 @@ WITH periods AS (
   FROM {{table .Silver "app_repo_mapping_history"}}
   WINDOW in_turn AS (PARTITION BY application_id, repository_id ORDER BY valid_from, valid_to NULLS LAST)
 ),
-first_run AS (SELECT min(day) AS day FROM {{table .Silver "coverage_history"}}),
+first_run AS (SELECT min(valid_from) AS moment FROM {{table .Silver "application_owner_history"}}),
 changes AS (
   SELECT p.application_id, p.repository_id, p.valid_from AS changed_at, 'linked' AS changed
   FROM periods p CROSS JOIN first_run f
   -- What the first run found is no change either. It dates its links back to linked_at, where later runs give their own time.
   WHERE p.previous_to < p.valid_from
-    OR p.previous_to IS NULL AND (p.valid_from > p.linked_at OR cast(p.valid_from AS DATE) > f.day)
+    OR p.previous_to IS NULL AND (p.valid_from > p.linked_at OR p.valid_from > f.moment)
   UNION ALL
   SELECT application_id, repository_id, valid_to, 'unlinked'
   FROM periods
