@@ -1,9 +1,7 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"nowlake/connector/config"
+	"nowlake/connector/inspect"
 	"nowlake/connector/report"
 )
 
@@ -38,10 +37,11 @@ and works beside a run or a watch.`,
 			return config.Invalid(fmt.Errorf("--output is %q, but the report is a web page; name a file such as ownership.html", *file))
 		}
 		return a.withDestination(command.Context(), func(d destination) error {
-			if err := checkReportable(d.config); err != nil {
+			l, err := inspect.OpenModel(command.Context(), d.config, d.engine)
+			if err != nil {
 				return err
 			}
-			r, err := report.Read(command.Context(), d.engine, d.config.Source, period)
+			r, err := report.Read(command.Context(), l, period)
 			if err != nil {
 				return err
 			}
@@ -53,17 +53,6 @@ and works beside a run or a watch.`,
 		})
 	}
 	return command
-}
-
-func checkReportable(settings *config.Config) error {
-	if !settings.CMDB {
-		return config.Invalid(errors.New("the report is read from the CMDB model, which `cmdb: false` turns off; take that out and do `nowlake run`"))
-	}
-	// The first statement would create the file.
-	if _, err := os.Stat(settings.DB); !settings.Databricks() && errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s is absent, so %w", settings.DB, report.ErrNoModel)
-	}
-	return nil
 }
 
 func (a *app) printReported(file string, total report.Coverage) {

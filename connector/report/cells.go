@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
 
 func comma(n int) string { return humanize.Comma(int64(n)) }
@@ -33,25 +34,23 @@ func dateCell(at time.Time) cell {
 }
 
 func shareCell(c Coverage) cell {
-	if c.Repositories == 0 {
-		return textOr("", "–")
-	}
 	return cell{text: fmt.Sprintf("%d%%", c.Percent()), rank: c.share()}
 }
 
-// changeCell gives how many more repositories have an owner than at the baseline.
+// changeCell gives the change in coverage since the baseline, in percentage points.
 func changeCell(g Group) cell {
-	change := g.Now.Owned - g.Before.Owned
-	c := cell{text: "–", style: "zero", rank: float64(change)}
-	if change > 0 {
-		c.text, c.style = "+"+comma(change)+" owned", "good"
-	} else if change < 0 {
-		c.text, c.style = "−"+comma(-change)+" owned", "bad"
+	points := g.Now.Percent() - g.Before.Percent()
+	switch {
+	case g.Name == "":
+		return textOr("", "")
+	case g.Before.Repositories == 0:
+		return textOr("", "New")
+	case points > 0:
+		return cell{text: "+" + english.Plural(points, "point", ""), style: "good", rank: float64(points)}
+	case points < 0:
+		return cell{text: "−" + english.Plural(-points, "point", ""), style: "bad", rank: float64(points)}
 	}
-	if g.Before.Repositories > 0 && g.Before.Percent() != g.Now.Percent() {
-		c.note = fmt.Sprintf("was %d%%", g.Before.Percent())
-	}
-	return c
+	return cell{text: "No change", style: "zero"}
 }
 
 func evidenceCell(l Link) cell {

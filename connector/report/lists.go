@@ -7,7 +7,7 @@ func (r *Report) coverageTable(t *table, groups []Group, heading, unnamed string
 	t.Columns = []column{{heading, "name"}, {"Coverage", "share"}, {"Repositories", "number"}, {"Unowned", "number"}}
 	baseline := r.Baseline()
 	if baseline != nil {
-		t.Columns = append(t.Columns, column{"Change since " + baseline.Day.Format("2 Jan"), "number"})
+		t.Columns = append(t.Columns, column{"Since " + baseline.Day.Format("2 Jan"), "number"})
 	}
 	for _, g := range groups {
 		name := textOr(g.Name, unnamed)
@@ -39,9 +39,9 @@ var gapsInWords = map[string]string{
 func (r *Report) criticalTable() *table {
 	t := &table{
 		ID: "critical", Short: "Critical", Title: "Critical applications without an owner",
-		About:   "Start here. Where there is a contact, mail still reaches someone who can name an owner.",
+		About:   "No person answers for these. A team or a contact still counts for their repositories, and may know whom to name.",
 		Empty:   "No critical application lacks an owner.",
-		Columns: []column{{"Application", "name"}, {"Criticality", "text"}, {"Problem", "text"}, {"Team and contact", "text"}, {"Repositories", "number"}},
+		Columns: []column{{"Application", "name"}, {"Criticality", "text"}, {"Problem", "text"}, {"Team and contact", "contact"}, {"Repositories", "number"}},
 	}
 	for _, a := range r.Critical {
 		problem := cell{text: cmp.Or(gapsInWords[a.Gap], a.Gap), note: a.Owner}
@@ -61,7 +61,7 @@ func (r *Report) unownedTable() *table {
 		ID: "unowned", Short: "Unowned", Title: "Repositories without an owner",
 		About:   "A suggestion is a guess from names, not a link. It counts for nothing until someone confirms it in the CMDB.",
 		Empty:   "No repository lacks an owner.",
-		Columns: []column{{"Repository", "name"}, {"Problem", "text"}, {"Suggested application", "long"}, {"Who could confirm it", "text"}},
+		Columns: []column{{"Repository", "name"}, {"Problem", "text"}, {"Suggested application", "text"}, {"Who could confirm it", "contact"}},
 	}
 	// Those that someone can act on at once come first.
 	for _, suggested := range []bool{true, false} {
@@ -71,7 +71,7 @@ func (r *Report) unownedTable() *table {
 			}
 			problem, ask := cell{text: "No application"}, textOr("", "")
 			if u.Linked {
-				problem = cell{text: "Its application has no contact", note: u.Application}
+				problem = cell{text: "No contact or active team", note: u.Application}
 			}
 			if suggested {
 				ask = teamCell(u.Suggestion.Team, u.Suggestion.Contact)
@@ -83,16 +83,16 @@ func (r *Report) unownedTable() *table {
 }
 
 func linkTable(t *table, links []Link) *table {
-	t.Columns = []column{{"Repository", "name"}, {"Application", "text"}, {"Team", "text"}, {"Contact", "text"}, {"Evidence", "long"}}
+	t.Columns = []column{{"Repository", "name"}, {"Application", "text"}, {"Team and contact", "contact"}, {"Evidence", "long"}}
 	for _, l := range links {
-		name, team, contact := cell{text: l.Repository}, textOr(l.Team, "No team"), textOr(l.Contact, "No contact")
+		name, team := cell{text: l.Repository}, teamCell(l.Team, l.Contact)
 		if l.Archived {
 			name.note = "Archived"
 		}
 		if l.ApplicationID == "" {
-			team, contact = textOr("", ""), textOr("", "")
+			team = textOr("", "")
 		}
-		t.add(name, textOr(l.Application, "No application"), team, contact, evidenceCell(l))
+		t.add(name, textOr(l.Application, "No application"), team, evidenceCell(l))
 	}
 	return t
 }

@@ -104,7 +104,7 @@ class List {
       if (texts[place] === "" && notes[place] === "") return cell;
 
       const content = element("div", styles[place], element("span", "", texts[place]));
-      if (header.matches(".share") && styles[place] !== "absent") {
+      if (header.matches(".share")) {
         const bar = element("i", "bar");
         bar.style.setProperty("--share", texts[place]);
         content.append(bar);

@@ -3,9 +3,6 @@ package report
 import (
 	"context"
 	"database/sql"
-	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -14,37 +11,24 @@ import (
 	"nowlake/connector/lake"
 )
 
-// ErrNoModel means that no run has built what the report is read from.
-var ErrNoModel = errors.New("there is nothing to report yet; `nowlake run` copies the CMDB and works out who owns each repository")
-
-// model is the tables and views that the queries read.
-var model = []string{
-	"nowlake_coverage", "nowlake_applications", "nowlake_names", "repositories", "repository_owners", "ownership_gaps",
-	"coverage_history", "application_owner_history", "app_repo_mapping_history",
-}
-
 // parameters is all that the queries are given.
 type parameters struct{ Silver, Since string }
 
-// Read takes no lock and writes nothing.
-func Read(ctx context.Context, engine lake.Engine, source string, period Period) (*Report, error) {
-	session, silver := lake.NewSession(engine), lake.NamesFor(source).Silver
-	if err := checkModel(ctx, engine, silver); err != nil {
-		return nil, err
-	}
+// Read needs a lake that has the CMDB model. It takes no lock and writes nothing.
+func Read(ctx context.Context, l *lake.Lake, period Period) (*Report, error) {
 	var newest sql.NullTime
-	if err := session.Row(ctx, "report/newest_day", parameters{Silver: silver}, &newest); err != nil {
+	if err := l.Row(ctx, "report/newest_day", parameters{Silver: l.Silver}, &newest); err != nil {
 		return nil, err
 	}
 	if !newest.Valid {
 		newest.Time = time.Now() // an empty CMDB has no dates
 	}
-	r := &Report{Source: source, Newest: newest.Time.UTC().Truncate(24 * time.Hour)}
+	r := &Report{Source: l.Source, Newest: newest.Time.UTC().Truncate(24 * time.Hour)}
 	var err error
 	if r.Since, err = period.start(r.Newest); err != nil {
 		return nil, config.Invalid(err)
 	}
-	applications, err := r.readRows(ctx, session, parameters{Silver: silver, Since: r.Since.Format(time.DateOnly)})
+	applications, err := r.readRows(ctx, l.Session, parameters{Silver: l.Silver, Since: r.Since.Format(time.DateOnly)})
 	if err != nil {
 		return nil, err
 	}
@@ -57,20 +41,7 @@ func Read(ctx context.Context, engine lake.Engine, source string, period Period)
 	return r, nil
 }
 
-func checkModel(ctx context.Context, engine lake.Engine, schema string) error {
-	tables, err := engine.Tables(ctx, schema)
-	if err != nil && !errors.Is(err, lake.ErrNoSchema) {
-		return err
-	}
-	for _, name := range model {
-		if !slices.Contains(tables, name) {
-			return fmt.Errorf("%s.%s is absent, so %w", schema, name, ErrNoModel)
-		}
-	}
-	return nil
-}
-
-// readRows fills the report's lists, and returns the applications that may be suggested.
+// readRows fills the report's lists, and returns the applications.
 func (r *Report) readRows(ctx context.Context, session *lake.Session, p parameters) (applications []Application, err error) {
 	group := func(g *Group) []any {
 		return []any{&g.Linked, &g.Name, &g.Now.Repositories, &g.Now.Owned, &g.Before.Repositories, &g.Before.Owned}
@@ -85,7 +56,9 @@ func (r *Report) readRows(ctx context.Context, session *lake.Session, p paramete
 		"several_applications":    into(&r.Claims, link),
 		"repositories":            into(&r.Repositories, func(l *Link) []any { return append(link(l), &l.Archived) }),
 		"unowned_repositories":    into(&r.Unowned, func(u *Unowned) []any { return []any{&u.Repository, &u.Linked, &u.Application} }),
-		"applications":            into(&applications, func(a *Application) []any { return []any{&a.ID, &a.Name, &a.Number, &a.Team, &a.Contact} }),
+		"applications": into(&applications, func(a *Application) []any {
+			return []any{&a.ID, &a.Name, &a.Number, &a.Team, &a.Contact, &a.Retired}
+		}),
 		"critical_without_owner": into(&r.Critical, func(a *CriticalApplication) []any {
 			return []any{&a.Name, &a.Number, &a.Criticality, &a.Gap, &a.Owner, &a.Team, &a.Contact, &a.Repositories}
 		}),

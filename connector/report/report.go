@@ -44,7 +44,7 @@ type Group struct {
 	Linked bool
 	// Name is empty where the application has no team, or no criticality.
 	Name string
-	// Before is the baseline's. It has no total for a group without a name.
+	// Before is the baseline's. It is zero for a group without a name.
 	Now, Before Coverage
 }
 
@@ -54,7 +54,7 @@ type CriticalApplication struct {
 	Repositories                                         int
 }
 
-// Unowned is a repository that has nobody to write to.
+// Unowned is a repository that coverage does not count as owned.
 type Unowned struct {
 	Repository  string
 	Linked      bool

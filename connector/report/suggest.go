@@ -6,8 +6,12 @@ import (
 	"slices"
 )
 
-// Application is one that may be suggested.
-type Application struct{ ID, Name, Number, Team, Contact string }
+// Application is a candidate for suggestions.
+type Application struct {
+	ID, Name, Number, Team, Contact string
+	// A retired application is never suggested. It still competes, so that its repositories do not go to the next best.
+	Retired bool
+}
 
 // Suggestion is a guess from names alone. It is stored nowhere, and counts for nothing in coverage.
 type Suggestion struct {
@@ -50,9 +54,14 @@ type nameIndex struct {
 }
 
 func newNameIndex(applications []Application, links []Link) *nameIndex {
-	repositories := map[string][]string{}
+	claims, repositories := map[string]int{}, map[string][]string{}
 	for _, link := range links {
-		repositories[link.ApplicationID] = append(repositories[link.ApplicationID], link.Repository)
+		claims[link.Repository]++
+	}
+	for _, link := range links {
+		if claims[link.Repository] == 1 { // one that several claim points to none of them
+			repositories[link.ApplicationID] = append(repositories[link.ApplicationID], link.Repository)
+		}
 	}
 	index := &nameIndex{applications: len(applications), postings: map[string]*posting{}}
 	var all []*knownName
@@ -138,7 +147,7 @@ func (x *nameIndex) suggest(repository string) *Suggestion {
 			}
 		}
 	}
-	if bestScore < minSimilarity || bestScore-rivalScore < minLead {
+	if bestScore < minSimilarity || bestScore-rivalScore < minLead || best.application.Retired {
 		return nil
 	}
 	return &Suggestion{Application: *best.application, Like: best.repository}

@@ -14,10 +14,12 @@ func TestSuggestions(t *testing.T) {
 		{ID: "pay", Name: "Payments"}, {ID: "hub", Name: "Claims Hub", Number: "APM0001234"}, {ID: "portal", Name: "Customer Portal"},
 		{ID: "eu", Name: "Billing EU"}, {ID: "us", Name: "Billing US"}, {ID: "books", Name: "General Accounting"},
 		{ID: "code", Name: "27001"}, {ID: "umlaut", Name: "Gehälter"}, {ID: "generic", Name: "Shared Services"},
+		{ID: "retired", Name: "Payments Classic", Retired: true},
 	}
 	index := newNameIndex(applications, []Link{
 		{ApplicationID: "books", Repository: "acme/ledger-api"},
 		{ApplicationID: "retired", Repository: "acme/fax-api"},
+		{ApplicationID: "pay", Repository: "acme/payments"}, {ApplicationID: "hub", Repository: "acme/payments"},
 		{Repository: "acme/sandbox"},
 	})
 	for repository, want := range map[string]string{
@@ -33,6 +35,7 @@ func TestSuggestions(t *testing.T) {
 		"acme/billing":              "", // two are as likely
 		"acme/customer-survey":      "", // half of each name
 		"acme/shared-services":      "", // only generic words
+		"acme/payments-classic":     "", // retired
 		"sec/27001":                 "",
 		"payments/lunch-menu":       "", // only the organisation
 		"acme/fax-ui":               "",

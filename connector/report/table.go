@@ -20,7 +20,7 @@ type table struct {
 	rows                [][]cell
 }
 
-// column has a Kind that page.css and page.js know: "name", "text", "long", "number", "share" or "date".
+// column has a Kind that page.css and page.js know: "name", "text", "contact", "long", "number", "share" or "date".
 type column struct{ Title, Kind string }
 
 // cell is a text with a smaller note below it. Cells sort by rank, then by text.

@@ -63,7 +63,7 @@ func searchTerms(words []string) (terms []string) {
 		}
 	}
 	if len(terms) > 0 {
-		terms = append(terms, runTogether(words))
+		terms = append(terms, "="+runTogether(words)) // a whole name is rare even if it begins many others
 	}
 	slices.Sort(terms)
 	return slices.Compact(terms)

@@ -1,5 +1,4 @@
--- The applications that are in use.
-SELECT application_id, name, number, team_name, contact_email
+-- Every application, for suggestions.
+SELECT application_id, name, number, team_name, contact_email, is_retired
 FROM {{table .Silver "nowlake_applications"}}
-WHERE NOT is_retired
 ORDER BY application_id

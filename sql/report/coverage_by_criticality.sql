@@ -13,10 +13,11 @@ labels AS (
 )
 SELECT c.is_linked, coalesce(l.label, c.criticality) AS criticality_label,
   cast(c.repositories AS BIGINT) AS repositories, cast(c.owned AS BIGINT) AS owned,
-  cast(if(c.criticality IS NULL, NULL, c.repositories_before) AS BIGINT) AS repositories_before, cast(c.owned_before AS BIGINT) AS owned_before
+  cast(if(c.criticality IS NULL, NULL, c.repositories_before) AS BIGINT) AS repositories_before,
+  cast(if(c.criticality IS NULL, NULL, c.owned_before) AS BIGINT) AS owned_before
 FROM levels c
 LEFT JOIN labels l ON l.criticality = c.criticality
-WHERE c.repositories > 0 OR c.owned_before > 0
+WHERE c.repositories > 0
 ORDER BY c.is_linked DESC, coalesce(l.is_critical, 0) DESC,
   lower(c.criticality) IN ('low', 'very low') NULLS LAST, -- the stock high, medium and low are not in the alphabet's order
   c.criticality

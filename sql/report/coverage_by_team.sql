@@ -8,8 +8,9 @@ teams AS (
 )
 SELECT t.is_linked, coalesce(n.name, t.team_id) AS team,
   cast(t.repositories AS BIGINT) AS repositories, cast(t.owned AS BIGINT) AS owned,
-  cast(if(t.team_id IS NULL, NULL, t.repositories_before) AS BIGINT) AS repositories_before, cast(t.owned_before AS BIGINT) AS owned_before
+  cast(if(t.team_id IS NULL, NULL, t.repositories_before) AS BIGINT) AS repositories_before,
+  cast(if(t.team_id IS NULL, NULL, t.owned_before) AS BIGINT) AS owned_before
 FROM teams t
 LEFT JOIN {{table .Silver "nowlake_names"}} n ON n.id = t.team_id
-WHERE t.repositories > 0 OR t.owned_before > 0
+WHERE t.repositories > 0
 ORDER BY repositories - owned DESC, repositories DESC, team

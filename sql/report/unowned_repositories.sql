@@ -1,4 +1,4 @@
--- The repositories that coverage counts as not owned. One with an application has nobody to write to.
+-- The repositories that coverage counts as not owned. Some have an application, with nobody behind it.
 SELECT coalesce(c.full_name, c.repository_id) AS repository, c.is_linked, a.name AS application_name
 FROM {{table .Silver "nowlake_coverage"}} c
 LEFT JOIN {{table .Silver "nowlake_applications"}} a ON a.application_id = c.application_id

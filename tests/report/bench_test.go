@@ -1,57 +1,36 @@
 package report
 
 import (
-	"fmt"
-	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
-	"nowlake/connector/report"
+	"nowlake/connector/simulator"
+	"nowlake/tests/rig"
+	"nowlake/tests/user"
 )
 
-// large has 20,000 applications and 200,000 repositories, a year of trend, and every list long.
-// Names have a random part and each link its own evidence, so that little repeats.
-func large() *report.Report {
-	r, random := sample(""), rand.New(rand.NewPCG(1, 1))
-	r.Trend, r.Repositories = nil, nil
-	for i := range 365 {
-		r.Trend = append(r.Trend, report.Day{Day: day(i - 344), Coverage: covered(100000+100*i, 200000)})
-	}
-	for i := range 2000 {
-		r.ByTeam = append(r.ByTeam, report.Group{Linked: true, Name: fmt.Sprint("Team ", i), Now: covered(i%80, 80)})
-	}
-	for i := range 200000 {
-		id := random.IntN(20000)
-		application := report.Application{Name: fmt.Sprint("Application ", id), Team: fmt.Sprint("Team ", id%2000), Contact: fmt.Sprintf("team%d@example.com", id%2000)}
-		name := fmt.Sprintf("organisation-%d/service-%x", i%40, random.Uint32())
-		if i%5 == 0 {
-			r.Repositories = append(r.Repositories, report.Link{Repository: name})
-			r.Unowned = append(r.Unowned, report.Unowned{Repository: name, Suggestion: &report.Suggestion{Application: application, Like: name + "-api"}})
-			continue
-		}
-		link := report.Link{
-			RepositoryID: name, Repository: name, ApplicationID: fmt.Sprint(id), Application: application.Name, Team: application.Team, Contact: application.Contact,
-			Evidence: fmt.Sprintf("%s consumes the service %[1]s Production, which depends on the component %s", application.Name, name),
-		}
-		r.Repositories = append(r.Repositories, link)
-		if i%20 == 1 {
-			r.Claims = append(r.Claims, link, link)
-			r.LinkChanges = append(r.LinkChanges, report.LinkChange{At: day(i % 19), Repository: name, Changed: "linked", Application: link.Application})
-		}
-		if i%100 == 1 {
-			r.Critical = append(r.Critical, report.CriticalApplication{Name: link.Application, Gap: "no_owner", Team: link.Team})
-			r.OwnerChanges = append(r.OwnerChanges, report.OwnerChange{At: day(i % 19), Application: link.Application, Changed: "team", To: link.Team})
-		}
-	}
-	return r
+// writeLarge copies 20,000 applications and 200,000 repositories, and writes their report.
+func writeLarge(b *testing.B) (file string, took time.Duration) {
+	sim := simulator.New(simulator.Options{})
+	cmdb := sim.GenerateCMDB(simulator.CMDBOptions{Seed: 1, Applications: 20000, Repositories: 200000})
+	u := user.New(b, sim, rig.DuckDB(b))
+	u.Settings("repositories: list.csv")
+	u.Write("list.csv", cmdb.RepositoryCSV())
+	u.OK("run")
+	began := time.Now()
+	b.Log(u.OK("report", "--output", "large.html"))
+	return filepath.Join(u.Dir, "large.html"), time.Since(began)
 }
 
 // BenchmarkOpenTheLargeReport times from asking for the file until every list is painted.
 func BenchmarkOpenTheLargeReport(b *testing.B) {
-	tab, file := newBrowser(b), write(b, large())
+	findBrowser(b)
+	file, writing := writeLarge(b)
+	tab := newBrowser(b)
 	info, err := os.Stat(file)
 	require.NoError(b, err)
 	var slowest time.Duration
@@ -60,7 +39,8 @@ func BenchmarkOpenTheLargeReport(b *testing.B) {
 		tab.open(file)
 		slowest = max(slowest, time.Since(began))
 	}
-	require.Equal(b, []string{"10 of 200,000 rows"}, tab.texts("#repositories .more span"))
+	require.Regexp(b, `^10 of 2\d\d,\d{3} rows$`, tab.texts("#repositories .more span")[0])
+	b.ReportMetric(writing.Seconds(), "write-s")
 	b.ReportMetric(slowest.Seconds(), "slowest-s")
 	b.ReportMetric(float64(info.Size())/1e6, "MB")
 

@@ -65,7 +65,7 @@ func TestThePage(t *testing.T) {
 		assert.Equal(t, []string{"80% of repositories have an owner", "Up from 40% on 1 July 2026"}, b.texts("h1, .movement"))
 		assert.Equal(t, []string{"20", "1", "4", "25"}, b.texts(".legend dd"))
 		assert.Equal(t, []string{"1", "2", "1", "2"}, b.texts(".tiles strong"))
-		assert.Equal(t, []string{"High 95% 21 1 +10 owned was 50%", "No application 0% 4 4 –"}, b.texts("#criticality tbody tr"))
+		assert.Equal(t, []string{"High 95% 21 1 +45 points", "No application 0% 4 4"}, b.texts("#criticality tbody tr"))
 		assert.Equal(t, []string{"Perhaps Ledger Named like its acme/ledger"}, b.texts("#unowned .suggestion"))
 	})
 
