@@ -45,7 +45,7 @@ and works beside a run or a watch.`,
 			if err != nil {
 				return err
 			}
-			if err := replaceFile(*file, func(draft *os.File) error { return r.HTML(draft) }); err != nil {
+			if err := replaceFile(*file, privateMode, func(draft *os.File) error { return r.HTML(draft) }); err != nil {
 				return err
 			}
 			a.printReported(*file, r.Total())

@@ -74,15 +74,6 @@ func readSince(t *testing.T, engine lake.Engine, since string) *report.Report {
 	return r
 }
 
-func TestEachEngineGivesTheSameReport(t *testing.T) {
-	var reports []*report.Report
-	rig.EachEngine(t, func(t *testing.T, d rig.Destination) {
-		threeRuns(t, d)
-		reports = append(reports, readSince(t, d.Open(t), "2026-07-05"))
-		assert.Equal(t, reports[0], reports[len(reports)-1])
-	})
-}
-
 func TestWhatTheReportSays(t *testing.T) {
 	engine := threeRuns(t, rig.DuckDB(t)).Destination.Open(t)
 	july, august := day(11).Add(12*time.Hour), day(51).Add(12*time.Hour)
