@@ -95,7 +95,7 @@ func TestLayers(t *testing.T) {
 	got, err := loadText(t, file, env, map[string]any{"db": "flag.duckdb"})
 	require.NoError(t, err)
 	assert.Equal(t, []any{"flag.duckdb", "env", 2, "basic"}, []any{got.DB, got.SecretScope, got.ServiceNow.MaxConnections, got.ServiceNow.Auth})
-	require.Len(t, got.Tables, 5)
+	require.Len(t, got.Tables, 11)
 	users := got.Tables[4]
 	assert.Equal(t, []any{"active=true", 50, true}, []any{users.Query, users.PageSize, users.Optional})
 	assert.Contains(t, users.Columns, "email", "an entry for a default table keeps what it does not set")
