@@ -148,20 +148,20 @@ func (a *app) withPipeline(ctx context.Context, readOnly bool, work func(*pipeli
 	if readOnly {
 		return a.withInstance(ctx, func(d destination, client *servicenow.Client) error { return open(d, client, nil) })
 	}
-	return a.withCallbacks(ctx, callback.Run, func(d destination, client *servicenow.Client, callbacks *callback.Sender) error {
-		return open(d, client, callbacks.Keep)
+	return a.withCallbacks(ctx, callback.Run, func(d destination, callbacks *callback.Sender) error {
+		return d.withClient(ctx, func(d destination, client *servicenow.Client) error { return open(d, client, callbacks.Keep) })
 	})
 }
 
-// withCallbacks is withInstance for work whose end the callbacks hear of, however early it fails.
+// withCallbacks is withDestination for work whose end the callbacks hear of, however early it fails.
 // They hear once the destination is closed, so that a receiver can use it at once.
-func (a *app) withCallbacks(ctx context.Context, command callback.Command, work func(destination, *servicenow.Client, *callback.Sender) error) error {
+func (a *app) withCallbacks(ctx context.Context, command callback.Command, work func(destination, *callback.Sender) error) error {
 	var callbacks *callback.Sender
 	err := a.withDestination(ctx, func(d destination) (err error) {
 		if callbacks, err = callback.New(ctx, d.config, d.secrets); err != nil {
 			return err
 		}
-		return d.withClient(ctx, func(d destination, client *servicenow.Client) error { return work(d, client, callbacks) })
+		return work(d, callbacks)
 	})
 	if callbacks == nil {
 		// The destination or its secret scope failed, but the environment may hold the key.
@@ -179,20 +179,29 @@ func (a *app) withCallbacks(ctx context.Context, command callback.Command, work 
 
 func (d destination) pipelineOptions(ctx context.Context, client *servicenow.Client, readOnly bool) (options pipeline.Options, err error) {
 	options = pipeline.Options{Config: d.config, Client: client, Engine: d.engine, ReadOnly: readOnly}
-	if len(d.config.Kafka.Brokers) > 0 && !readOnly {
-		if options.Kafka, err = kafka.NewCluster(ctx, d.config.Kafka, d.secrets); err != nil {
-			return options, err
-		}
+	if options.Kafka, err = d.cluster(ctx, readOnly); err != nil {
+		return options, err
 	}
 	options.MaskKey, err = d.maskKey(ctx)
 	return options, err
 }
 
+// cluster is nil if nothing is to be published.
+func (d destination) cluster(ctx context.Context, readOnly bool) (*kafka.Cluster, error) {
+	if len(d.config.Kafka.Brokers) == 0 || readOnly {
+		return nil, nil
+	}
+	return kafka.NewCluster(ctx, d.config.Kafka, d.secrets)
+}
+
 // maskKey is needed only if a table masks a column.
 func (d destination) maskKey(ctx context.Context) ([]byte, error) {
-	if !slices.ContainsFunc(d.config.Tables, func(table config.Table) bool { return len(table.Mask)+len(table.Kafka.Mask) > 0 }) {
+	if !slices.ContainsFunc(append([]config.Table{d.config.TableDefaults}, d.config.Tables...), func(table config.Table) bool { return len(table.Mask)+len(table.Kafka.Mask) > 0 }) {
 		return nil, nil
 	}
 	secrets, err := d.secrets.Require(ctx, "MASK_KEY")
-	return []byte(secrets["MASK_KEY"]), err
+	if err != nil {
+		return nil, err
+	}
+	return []byte(secrets["MASK_KEY"]), nil
 }

@@ -38,15 +38,17 @@ instance, the destination or Kafka. Only a refused sign-in ends it.`,
 	format := addFormat(command, render.Table, render.JSON)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		ctx := command.Context()
-		return a.withCallbacks(ctx, callback.Watch, func(d destination, client *servicenow.Client, callbacks *callback.Sender) error {
-			options, err := d.pipelineOptions(ctx, client, false)
-			if err != nil {
-				return err
-			}
-			// Bars would be torn by the lines of other tables.
-			out := &journal{app: a, format: format.value}
-			options.Progress = newProgress(out).update
-			return (&watch.Watch{Options: options, Request: *request, Callbacks: callbacks, Report: out.report, Say: out.say}).Run(ctx)
+		return a.withCallbacks(ctx, callback.Watch, func(d destination, callbacks *callback.Sender) error {
+			return d.withClient(ctx, func(d destination, client *servicenow.Client) error {
+				options, err := d.pipelineOptions(ctx, client, false)
+				if err != nil {
+					return err
+				}
+				// Bars would be torn by the lines of other tables.
+				out := &journal{app: a, format: format.value}
+				options.Progress = newProgress(out).update
+				return (&watch.Watch{Options: options, Request: *request, Callbacks: callbacks, Report: out.report, Say: out.say}).Run(ctx)
+			})
 		})
 	}
 	return command

@@ -21,6 +21,9 @@ import (
 	"nowlake/connector/repolist"
 )
 
+// Note is the name under which the shape of the last build is kept among the lake's notes.
+const Note = "cmdb"
+
 // Table is a typed table, silver_<source>.<As>.
 type Table struct {
 	As      string
@@ -50,6 +53,8 @@ type Input struct {
 	Tables map[string]Table
 	// List is the user's file of repositories, or nil.
 	List *repolist.List
+	// SameRepositories takes the shared table's and the file's repositories from the last build, in place of List.
+	SameRepositories bool
 	// Existing lists the tables and views that are in silver_<source>.
 	Existing []string
 	// Shape is that of the last Report.

@@ -37,7 +37,9 @@ func (m model) derive(ctx context.Context, session *lake.Session, in Input) (fou
 	if found, err = m.survey(ctx, session); err != nil {
 		return nil, false, err
 	}
-	renewed, err := m.writeDerived(ctx, session, in.List, func(table string) bool { return found[table].due > 0 })
+	renewed, err := m.writeDerived(ctx, session, in.List, func(table string) bool {
+		return found[table].due > 0 && (table != listTable || !in.SameRepositories)
+	})
 	if renewed && err == nil {
 		found, err = m.survey(ctx, session)
 	}

@@ -16,10 +16,5 @@ func SharedTables() (written []string, read string) {
 
 // Owners names the table of users, and the fields of the applications that refer to them.
 func (m *Mapping) Owners() (users string, fields []string) {
-	for _, f := range m.section("applications").fields {
-		if f.key == "owner" {
-			fields = f.columns
-		}
-	}
-	return m.section("users").table, fields
+	return m.section("users").table, m.section("applications").columns("owner")
 }

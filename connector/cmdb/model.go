@@ -26,6 +26,8 @@ type model struct {
 	Now, Today                       string
 	// ListDigest stands for the user's file of repositories, and Rules for the statements that work out the links.
 	ListDigest, Rules string
+	// SameRepositories is the Input's, if there was a last build.
+	SameRepositories bool
 	// First is set while the history of links is empty.
 	First bool
 }
@@ -87,6 +89,7 @@ func (m *Mapping) bind(in Input) (bound model, notes []string) {
 		Source: in.Source, Schema: "silver_" + in.Source, From: map[string]typed{},
 		Retired: m.retired, RetiredLabels: m.retiredLabels, Critical: m.critical, NameMatch: m.nameMatch, Organization: m.organization,
 		Now: in.Now.UTC().Format(time.DateTime), Today: in.Now.UTC().Format(time.DateOnly), ListDigest: in.List.Digest(),
+		SameRepositories: in.SameRepositories && slices.Contains(in.Existing, repositoryTable),
 	}
 	for _, s := range m.sections {
 		table, copied := in.Tables[s.table]

@@ -140,7 +140,9 @@ func (m *model) prepare(ctx context.Context, session *lake.Session, in Input) er
 			return err
 		})
 	}
-	if slices.Contains(platform, repositories) {
+	if m.SameRepositories {
+		m.Repositories = map[string]bool{"repository_id": true}
+	} else if slices.Contains(platform, repositories) {
 		group.Go(func() (err error) {
 			m.Repositories, err = columns(ctx, session, repositories, repositoryColumns...)
 			return err

@@ -54,10 +54,15 @@ func (c *Config) check() error {
 	}
 	c.ServiceNow.check(&f)
 	c.checkStreams(&f)
+	c.TableDefaults.Mask, c.TableDefaults.Exclude = columnList(c.TableDefaults.Mask), columnList(c.TableDefaults.Exclude)
 	stored := map[string]string{}
 	for i := range c.Tables {
 		table := &c.Tables[i]
 		table.check(&f)
+		table.Shared = slices.Concat(c.TableDefaults.Mask, c.TableDefaults.Exclude)
+		if table.IsPattern() {
+			table.Shared = slices.Concat(table.Mask, table.Exclude)
+		}
 		if other, taken := stored[table.As]; taken {
 			f.add("tables %s and %s would both be stored as %s; give one another name with `as`", other, table.Name, table.As)
 		}
@@ -76,6 +81,11 @@ func (s *ServiceNow) check(f *faults) {
 	if s.Zone, err = time.LoadLocation(s.Timezone); err != nil || s.Timezone == "Local" {
 		f.add("servicenow.timezone is %q, but must be a zone's name, such as UTC or Europe/Berlin", s.Timezone)
 	}
+}
+
+// Own narrows Mask or Exclude to the names that were written for this very table.
+func (t *Table) Own(names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(t.Shared, name) })
 }
 
 // IsPattern reports whether the entry stands for many tables.
@@ -122,6 +132,9 @@ func columnList(names []string) []string {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
+
+// IsColumnName reports whether a name is one that a column or a path can have.
+func IsColumnName(name string) bool { return columnName.MatchString(name) }
 
 // IsTableName reports whether a name is one that a table can have, here and in the lake.
 func IsTableName(name string) bool {

@@ -68,8 +68,8 @@ type Table struct {
 	Start            time.Time     `koanf:"start" doc:"Copy only rows whose marker is at or after this date or time (UTC unless it has an offset)."`
 	Marker           string        `koanf:"marker" doc:"The date-time column that dates a change. Default: sys_updated_on, else sys_created_on; with neither, or with none, every run compares all rows."`
 	Columns          []string      `koanf:"columns" doc:"Store only these, dot-walked names too. Default: all, future ones included."`
-	Exclude          []string      `koanf:"exclude" doc:"Never store these."`
-	Mask             []string      `koanf:"mask" doc:"Store a keyed hash in place of these. Needs SERVICENOW_MASK_KEY."`
+	Exclude          []string      `koanf:"exclude" doc:"Never store these, and take them out of what is stored. The lists of table_defaults, patterns and entries add up."`
+	Mask             []string      `koanf:"mask" doc:"Store a keyed hash in place of these, also in what is stored. The lists add up likewise. Needs SERVICENOW_MASK_KEY."`
 	DisplayValues    bool          `koanf:"display_values" doc:"Add <column>_display beside each reference and choice."`
 	PageSize         int           `koanf:"page_size" doc:"The most whole rows to ask for at once, 1 to 10000. Pages shrink by themselves when the instance cancels one."`
 	SweepEvery       time.Duration `koanf:"sweep_every" doc:"How often every key of a table of over 10,000 rows is compared."`
@@ -81,6 +81,8 @@ type Table struct {
 
 	// ForModel marks a table that nobody listed, and that is copied only for the CMDB model.
 	ForModel bool `koanf:"-"`
+	// Shared lists the names in Mask and Exclude that come from table_defaults or from a pattern. The table need not have them.
+	Shared []string `koanf:"-"`
 }
 
 // Databricks reports whether the destination is a catalog, not a local file.

@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"nowlake/connector/config"
 	"nowlake/connector/extract"
 	"nowlake/connector/lake"
 	"nowlake/connector/record"
@@ -131,12 +130,8 @@ type Column struct {
 
 // Describe needs either the dictionary or a readable row. With neither, it fails with extract.ErrUnreadable.
 func (i *Instance) Describe(ctx context.Context, name string) (*Description, error) {
-	table, err := extract.NewSource(i.client, nil).Table(config.Table{Name: name, As: name, PageSize: 1})
-	if err != nil {
-		return nil, err
-	}
 	d := &Description{Table: Table{Name: name}}
-	outline, err := table.Outline(ctx, i.Dictionary)
+	outline, err := extract.Describe(ctx, i.client, i.Dictionary, name)
 	if d.Closed = errors.Is(err, extract.ErrUnreadable); d.Closed {
 		if outline.Columns, _ = i.Columns(ctx, name); len(outline.Columns) == 0 { // the first fault says more
 			return nil, err

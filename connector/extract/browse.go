@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"nowlake/connector/config"
+	"nowlake/connector/policy"
 	"nowlake/connector/record"
 	"nowlake/connector/servicenow"
 )
@@ -21,7 +23,7 @@ type Outline struct {
 }
 
 func (p *pass) outline() Outline {
-	outline, rule := Outline{Rows: p.sample.Count, Columns: slices.Clone(p.State.Schema.Columns)}, p.rules()
+	outline, rule := Outline{Rows: p.sample.Count, Columns: slices.Clone(p.State.Schema.Columns)}, p.policy(p.State).Rule
 	slices.SortFunc(outline.Columns, func(a, b record.Column) int { return strings.Compare(a.Name, b.Name) })
 	for _, name := range slices.Concat(p.columnNames(), p.settings.Columns) {
 		if rule(name).Drop {
@@ -31,8 +33,12 @@ func (p *pass) outline() Outline {
 	return outline
 }
 
-// Outline describes the table, with or without a dictionary.
-func (t *Table) Outline(ctx context.Context, dictionary *servicenow.Dictionary) (outline Outline, err error) {
+// Describe outlines a table, with or without a dictionary, whatever the settings say of it.
+func Describe(ctx context.Context, client *servicenow.Client, dictionary *servicenow.Dictionary, name string) (outline Outline, err error) {
+	t, err := NewSource(client, policy.NewRules(nil)).Table(config.Table{Name: name, As: name, PageSize: 1})
+	if err != nil {
+		return outline, err
+	}
 	_, err = t.look(ctx, &record.State{}, dictionary, func(p *pass, ctx context.Context) error {
 		err := p.prepare(ctx)
 		outline = p.outline()

@@ -2,36 +2,27 @@ package extract
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"nowlake/connector/policy"
 	"nowlake/connector/record"
 	"nowlake/connector/servicenow"
 )
 
-// secretName stands in for the dictionary's word that a column is a password.
-var secretName = regexp.MustCompile(`(^|[_.])(password2?|passwd|pwd|passphrase|secret|private_key|api_key)$`)
-
 // namesOnly shapes rows of which only the columns' names matter, so that no value is too large.
 var namesOnly = record.Shape{Rule: func(string) record.Rule { return record.Rule{Mask: true} }}
 
+// policy says what happens to each field, by what is known of the table now.
+func (t *Table) policy(state *record.State) *policy.Policy {
+	return t.source.Rules.For(t.settings, state.Schema)
+}
+
 // wholeRows reads rows as they will be stored.
 func (p *pass) wholeRows() servicenow.Read {
-	read := servicenow.Read{
-		Table: p.settings.Name, Labels: p.settings.DisplayValues, Bulk: true, Sizer: p.rowPages,
-		Shape: record.Shape{Marker: p.State.Schema.Marker, MaskKey: p.source.MaskKey, Rule: p.rules()},
-	}
-	if len(p.settings.Columns) > 0 {
-		read.Columns = slices.Concat(p.settings.Columns,
-			[]string{record.KeyColumn, record.CreatedColumn, record.UpdatedColumn, record.ModCountColumn})
-		if marker := p.settings.Marker; marker != "" && marker != "none" {
-			read.Columns = append(read.Columns, marker)
-		}
-	}
-	return read
+	rules := p.policy(p.State)
+	return servicenow.Read{Table: p.settings.Name, Columns: rules.Fields(), Labels: p.settings.DisplayValues, Bulk: true, Sizer: p.rowPages, Shape: rules.Served()}
 }
 
 // keys reads only what tells one version of a row from another.
@@ -43,67 +34,11 @@ func (p *pass) keys(more ...string) servicenow.Read {
 	return servicenow.Read{Table: p.settings.Name, Columns: columns, Sizer: p.keyPages, Shape: record.Shape{Marker: p.State.Schema.Marker}}
 }
 
-// rules says what happens to each column. It works on a copy of the schema, as pages are read in parallel.
-func (p *pass) rules() func(string) record.Rule {
-	settings, erased := p.settings, p.State.Erased.Columns
-	columns := map[string]record.Column{}
-	for _, column := range p.State.Schema.Columns {
-		columns[column.Name] = column
-	}
-	var rule func(string) record.Rule
-	rule = func(name string) record.Rule {
-		column := columns[name]
-		if record.Bookkeeping(name) || name == settings.Marker {
-			return record.Rule{}
-		}
-		if slices.Contains(settings.Exclude, name) || slices.Contains(erased, name) {
-			return record.Rule{Drop: true}
-		}
-		if base, ok := strings.CutSuffix(name, record.LabelSuffix); ok && column.Type == "" && settings.DisplayValues && columns[base].Name != "" {
-			of := rule(base)
-			return record.Rule{Drop: of.Drop || of.Mask, Mask: slices.Contains(settings.Mask, name)}
-		}
-		secret := isPassword(column) || column.Type == "" && secretName.MatchString(name)
-		listed := len(settings.Columns) == 0 || slices.Contains(settings.Columns, name) ||
-			settings.DisplayValues && slices.Contains(settings.Columns, strings.TrimSuffix(name, record.LabelSuffix))
-		labelled := settings.DisplayValues && columns[name+record.LabelSuffix].Type == ""
-		return record.Rule{
-			Drop:         secret || !listed,
-			Mask:         slices.Contains(settings.Mask, name),
-			Label:        labelled && column.HasLabel(),
-			LabelIfOther: labelled && column.Type == "",
-		}
-	}
-	return rule
-}
-
-// Columns lists what the typed table holds: the columns that were served, or for
-// a table with no row yet, those that will be.
-func (t *Table) Columns(state *record.State) []record.Column {
-	rule := (&pass{Table: t, Request: Request{State: state}}).rules()
-	seen := anyServed(state)
-	var columns []record.Column
-	for _, column := range state.Schema.Columns {
-		if treatment := rule(column.Name); !treatment.Drop && (column.Served || !seen) {
-			if treatment.Mask {
-				column.Type = "string"
-			}
-			columns = append(columns, column)
-		}
-	}
-	slices.SortFunc(columns, func(a, b record.Column) int { return strings.Compare(a.Name, b.Name) })
-	return columns
-}
+// Columns lists what the typed table holds.
+func (t *Table) Columns(state *record.State) []record.Column { return t.policy(state).Columns() }
 
 // selection fingerprints the settings that shape a stored row.
-func (p *pass) selection() string {
-	s := p.settings
-	var key []byte
-	if len(s.Mask) > 0 {
-		key = p.source.MaskKey
-	}
-	return record.Mask(key, fmt.Appendf(nil, "%q %q %q %t %q", s.Columns, s.Exclude, s.Mask, s.DisplayValues, p.State.Schema.Marker))[:16]
-}
+func (p *pass) selection() string { return p.policy(p.State).Fingerprint() }
 
 // checkSelection reloads the table if its rows are now to be stored differently.
 func (p *pass) checkSelection(ctx context.Context) error {
@@ -112,7 +47,7 @@ func (p *pass) checkSelection(ctx context.Context) error {
 	if changed || !anyServed(p.State) && len(p.sample.Rows) > 0 {
 		// A misspelt name in exclude or mask would leak the column that was meant.
 		// A list is checked only when new and at the first row, so that dropping a column later breaks nothing.
-		for where, names := range map[string][]string{"exclude": p.settings.Exclude, "mask": p.settings.Mask, "columns": p.settings.Columns} {
+		for where, names := range map[string][]string{"exclude": p.settings.Own(p.settings.Exclude), "mask": p.settings.Own(p.settings.Mask), "columns": p.settings.Columns} {
 			names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 				column := p.State.Schema.Column(strings.TrimSuffix(name, record.LabelSuffix))
 				return column != nil && column.Type != "" || where == "columns" && p.settings.Optional
@@ -126,12 +61,12 @@ func (p *pass) checkSelection(ctx context.Context) error {
 		p.State.Selection = selection
 		p.startLoad(nil)
 	}
-	rule, erased := p.rules(), Without(p.State, p.State.Erased.Columns).Rule
+	rule := p.policy(p.State).Rule
 	for i := range p.State.Schema.Columns {
 		column := &p.State.Schema.Columns[i]
 		unasked := isLabel(column) && !p.settings.DisplayValues || isDotWalk(column.Name) && !slices.Contains(p.settings.Columns, column.Name)
 		if column.Served && (rule(column.Name).Drop || changed && unasked) {
-			if column.Valued && !erased(column.Name).Drop {
+			if column.Valued {
 				p.startLoad(nil)
 			}
 			column.Served, column.Valued = false, false
@@ -155,7 +90,7 @@ func anyServed(state *record.State) bool {
 
 func isDotWalk(name string) bool { return strings.Contains(name, ".") }
 
-func isPassword(column record.Column) bool { return strings.HasPrefix(column.Type, "password") }
+func isPassword(column record.Column) bool { return policy.IsSecret(column.Type) }
 
 func isLabel(column *record.Column) bool {
 	return column.Type == "" && strings.HasSuffix(column.Name, record.LabelSuffix)

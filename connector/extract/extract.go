@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"nowlake/connector/config"
+	"nowlake/connector/policy"
 	"nowlake/connector/record"
 	"nowlake/connector/servicenow"
 )
@@ -51,16 +52,16 @@ var DefaultLimits = Limits{SmallTable: 10000, RangeRows: 500, KeysAtOnce: 100000
 
 // Source is an instance, and what its tables share.
 type Source struct {
-	Client  *servicenow.Client
-	MaskKey []byte
-	Limits  Limits
+	Client *servicenow.Client
+	Rules  *policy.Rules
+	Limits Limits
 	// loads lets two large loads run at once: each fills every connection, and more would only take memory.
 	loads *semaphore.Weighted
 }
 
 // NewSource uses the default limits.
-func NewSource(client *servicenow.Client, maskKey []byte) *Source {
-	return &Source{Client: client, MaskKey: maskKey, Limits: DefaultLimits, loads: semaphore.NewWeighted(2)}
+func NewSource(client *servicenow.Client, rules *policy.Rules) *Source {
+	return &Source{Client: client, Rules: rules, Limits: DefaultLimits, loads: semaphore.NewWeighted(2)}
 }
 
 // Table keeps one table's copy exact. Its methods must not be called concurrently.

@@ -55,9 +55,12 @@ func (p *pass) scanAll(ctx context.Context, scans []servicenow.Scan, visit func(
 
 func (p *pass) dropErased(page *servicenow.Page) int {
 	before := len(page.Rows)
-	if erased := p.State.Erased.Records; len(erased) > 0 {
+	if len(p.source.Rules.Erasures) == 0 {
+		return 0
+	}
+	if erased := p.policy(p.State).ErasedRecords(); len(erased) > 0 {
 		page.Rows = slices.DeleteFunc(page.Rows, func(row record.Row) bool {
-			_, found := slices.BinarySearch(erased, row.ID)
+			_, found := slices.BinarySearch(erased, strings.ToLower(row.ID))
 			return found
 		})
 	}

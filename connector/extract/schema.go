@@ -34,7 +34,7 @@ func (p *pass) readSchema(ctx context.Context) error {
 
 func (p *pass) schemaDue(ctx context.Context) (bool, error) {
 	schema := &p.State.Schema
-	if age := p.result.Began.Sub(schema.ReadAt); age >= schemaAge || age < 0 || p.Full || p.selection() != p.State.Selection {
+	if age := p.result.Began.Sub(schema.ReadAt); age >= schemaAge || age < 0 || p.Full || p.State.Format == 1 || p.selection() != p.State.Selection {
 		return true, nil
 	}
 	if len(p.sample.Rows) > 0 {
@@ -87,11 +87,15 @@ func (p *pass) rereadSchema(ctx context.Context) error {
 			if late || p.settings.DisplayValues && old.Valued && old.HasLabel() != column.HasLabel() {
 				changed = append(changed, old.Name)
 			}
+		case isDotWalk(old.Name) && old.Type != "":
+			// It has left the settings. Old versions still hold it, and a later mask must know where it leads.
+			old.Served, old.Valued = false, false
+			schema.Columns = append(schema.Columns, old)
 		case isPassword(old):
 			schema.Columns = append(schema.Columns, old) // its entry may only be hidden, and no sample shows it
 		case old.Type != "" && !served && len(columns) > 0 && (old.Served || len(p.sample.Rows) > 0):
 			// Gone from the rows and from a dictionary that still shows the others: it was dropped.
-			if old.Valued && !isDotWalk(old.Name) { // a dot-walk has only left the settings
+			if old.Valued {
 				p.note("column %s was dropped from the instance; Bronze keeps its old values", old.Name)
 				changed = append(changed, old.Name)
 			}
@@ -133,7 +137,7 @@ func (p *pass) chooseMarker(ctx context.Context) error {
 	switch {
 	case marker == "none":
 		marker = ""
-	case slices.Contains(p.State.Erased.Columns, marker):
+	case slices.Contains(p.policy(p.State).ErasedColumns(), marker):
 		return fmt.Errorf("marker %s has been erased, and a marker is always stored; name another", marker)
 	case marker != "":
 		if err := p.requireColumns(ctx, "marker", []string{marker}); err != nil {

@@ -11,9 +11,11 @@ import (
 
 	"nowlake/connector/cmdb"
 	"nowlake/connector/config"
+	"nowlake/connector/erase"
 	"nowlake/connector/extract"
 	"nowlake/connector/lake"
 	"nowlake/connector/pipeline"
+	"nowlake/connector/policy"
 	"nowlake/connector/record"
 	"nowlake/connector/repolist"
 	"nowlake/connector/servicenow"
@@ -35,8 +37,9 @@ type check struct {
 	Setup
 	mapping *cmdb.Mapping
 	// lake is nil if nothing is known to be stored.
-	lake   *lake.Lake
-	states map[string]*record.State
+	lake  *lake.Lake
+	saved lake.Saved
+	rules *policy.Rules
 
 	source     *extract.Source
 	dictionary *servicenow.Dictionary
@@ -45,8 +48,13 @@ type check struct {
 // Check looks at all that a run depends on, going on past each fault as far as it can. It changes nothing.
 func (r *Report) Check(ctx context.Context, setup Setup) {
 	c := &check{Report: r, Setup: setup}
+	c.rules = policy.FromSettings(c.Config, nil)
 	entries := c.checkSettings()
+	var err error
+	c.rules.Key, err = c.MaskKey(ctx)
+	c.Block("mask key", err)
 	c.checkDestination(ctx)
+	c.checkLeftovers(ctx, entries)
 	c.checkOutlets(ctx)
 	if !c.signIn(ctx, entries) {
 		c.Unchecked("tables", "the account can sign in")
@@ -60,6 +68,7 @@ func (r *Report) Check(ctx context.Context, setup Setup) {
 		c.add(OK, "delete log", "readable")
 	}
 	tables := c.expand(ctx, entries)
+	c.Block("settings", pipeline.CheckLimits(ctx, c.source, c.Config, tables, c.saved.States))
 	found := c.inspectTables(ctx, tables)
 	if i := slices.IndexFunc(found, func(f extract.Inspection) bool { return f.Stamped != nil }); i >= 0 {
 		c.checkTime(ctx, *found[i].Stamped)
@@ -75,7 +84,9 @@ func (c *check) checkSettings() (entries []config.Table) {
 	if c.Config.CMDB {
 		var err error
 		c.mapping, err = cmdb.LoadMapping(c.Config.Mapping)
-		c.Block("mapping", err)
+		if !c.Block("mapping", err) {
+			c.Block("settings", erase.CheckModelKeeps(c.mapping, c.rules))
+		}
 		if list, err := repolist.Read(c.Config.Repositories); !c.Block("repository list", config.Invalid(err)) && c.Config.Repositories != "" {
 			c.add(OK, "repository list", "%s has %d rows", c.Config.Repositories, len(list.Entries))
 		}
@@ -84,7 +95,7 @@ func (c *check) checkSettings() (entries []config.Table) {
 		c.Block("settings", config.Invalid(errors.New("there is nothing to copy: list `tables`, or leave `cmdb` on")))
 	}
 	for _, entry := range c.Config.Tables {
-		if _, err := extract.NewSource(nil, nil).Table(entry); c.Block("settings", err) {
+		if _, err := extract.NewSource(nil, c.rules).Table(entry); c.Block("settings", err) {
 			entry.Query, entry.IncrementalQuery = "", ""
 		}
 		entries = append(entries, entry)
@@ -97,8 +108,6 @@ func (c *check) checkSettings() (entries []config.Table) {
 
 // signIn tries the credentials once.
 func (c *check) signIn(ctx context.Context, entries []config.Table) bool {
-	maskKey, err := c.MaskKey(ctx)
-	c.Block("mask key", err)
 	client, err := servicenow.Connect(ctx, c.Config.ServiceNow, c.Secrets)
 	if c.Block("sign-in", err) {
 		return false
@@ -111,7 +120,7 @@ func (c *check) signIn(ctx context.Context, entries []config.Table) bool {
 		return false
 	}
 	c.add(OK, "sign-in", "%s, with auth %s", client.Host(), c.Config.ServiceNow.Auth)
-	c.source, c.dictionary = extract.NewSource(client, maskKey), servicenow.NewDictionary(client)
+	c.source, c.dictionary = extract.NewSource(client, c.rules), servicenow.NewDictionary(client)
 	return true
 }
 
@@ -159,7 +168,7 @@ func (c *check) inspectTables(ctx context.Context, tables []config.Table) []extr
 }
 
 func (c *check) state(table config.Table) *record.State {
-	return cmp.Or(c.states[table.As], &record.State{})
+	return cmp.Or(c.saved.States[table.As], &record.State{})
 }
 
 func (c *check) reportTable(ctx context.Context, table config.Table, found extract.Inspection) {
@@ -177,7 +186,7 @@ func (c *check) reportTable(ctx context.Context, table config.Table, found extra
 	for _, note := range found.Notes {
 		c.add(Warning, subject, "%s", note)
 	}
-	if c.lake != nil && c.states[table.As] == nil {
+	if c.lake != nil && c.saved.States[table.As] == nil {
 		if foreign, err := c.lake.Table(table.As, "").Foreign(ctx); !c.Block(subject, err) && foreign {
 			c.add(Warning, subject, "%s.%s was not made by a direct run, so only --mode lakeflow can use it", c.lake.Bronze, table.As)
 		}

@@ -10,7 +10,9 @@ import (
 
 	"nowlake/connector/cmdb"
 	"nowlake/connector/config"
+	"nowlake/connector/erase"
 	"nowlake/connector/lake"
+	"nowlake/connector/pipeline"
 )
 
 // neverWritten reports whether the destination is a file that a statement would create.
@@ -46,8 +48,28 @@ func (c *check) checkDestination(ctx context.Context) {
 	}
 	saved, err := opened.Load(ctx)
 	if !c.Block(subject, err) {
-		c.lake, c.states = opened, saved.States
+		c.lake, c.saved = opened, saved
 		c.add(OK, subject, "answers, and holds %d of this source's tables", len(saved.States))
+	}
+}
+
+// checkLeftovers names the plain text that an earlier release stored against today's masks, exclusions and erasures.
+func (c *check) checkLeftovers(ctx context.Context, entries []config.Table) {
+	const subject = "personal data"
+	if c.lake == nil {
+		return
+	}
+	eraser, err := erase.New(c.lake, c.saved, c.Config, pipeline.AmongStored(entries, c.saved.States), c.rules)
+	if c.Block(subject, err) {
+		return
+	}
+	leftovers, err := eraser.Leftovers(ctx, c.saved.States)
+	if errors.As(err, new(config.Error)) {
+		return // the check of the settings has said it
+	}
+	c.Block(subject, err)
+	for _, left := range leftovers {
+		c.add(Warning, subject, "%s still holds %s, against a mask, exclusion or erasure; `nowlake erase --leftovers` takes it out", left.Table, left.Describe())
 	}
 }
 

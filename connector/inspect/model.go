@@ -13,10 +13,18 @@ import (
 	"nowlake/connector/servicenow"
 )
 
+// RequireLake fails if the destination is a file that is not there, which any statement would create.
+func RequireLake(settings *config.Config) error {
+	if neverWritten(settings) {
+		return fmt.Errorf("%s does not exist; `nowlake run` makes it, or name another file with --db", settings.DB)
+	}
+	return nil
+}
+
 // OpenModel opens a lake for reading its CMDB tables, without the lock. It creates no file.
 func OpenModel(ctx context.Context, settings *config.Config, engine lake.Engine) (*lake.Lake, error) {
-	if neverWritten(settings) {
-		return nil, fmt.Errorf("%s does not exist; `nowlake run` makes it, or name another file with --db", settings.DB)
+	if err := RequireLake(settings); err != nil {
+		return nil, err
 	}
 	l, err := lake.Open(ctx, engine, settings.Source)
 	switch {

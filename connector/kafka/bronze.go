@@ -23,8 +23,9 @@ type Bronze struct {
 	Reading int
 
 	Instance string
-	Erased   record.Erased
-	Columns  []record.Column
+	Schema   record.Schema
+	// Rewrites counts the times that stored versions were changed, for a mask, an exclusion or an erasure.
+	Rewrites int
 }
 
 // change is a row of Bronze.

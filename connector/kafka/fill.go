@@ -13,12 +13,11 @@ import (
 )
 
 // fill makes the topic hold Bronze's live rows, sending only those that it does not hold
-// already. So it serves a new topic, one that is half filled, and one whose cursor is of no use.
-// Older versions are left out: they may hold a column that has since been excluded or masked.
+// already. So it serves a new topic, one that is half filled, and one whose cursor is of no use. Older versions are left out.
 func (t *Topic) fill(ctx context.Context, out *outbox, bronze Bronze) error {
 	rules := t.rules.fingerprint()
-	if rules != out.next.Rules && len(bronze.Columns) > 0 {
-		if err := t.rules.check(bronze.Columns); err != nil {
+	if rules != out.next.Rules {
+		if err := t.rules.check(bronze.Schema.Columns); err != nil {
 			return err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"nowlake/connector/lake"
+	"nowlake/connector/policy"
 	"nowlake/connector/record"
 )
 
@@ -20,7 +21,7 @@ type Publisher struct {
 	cluster *Cluster
 	lake    *lake.Lake
 	zone    *time.Location
-	maskKey []byte
+	policy  *policy.Rules
 	// memory bounds the bytes of Bronze that are held for all backlogs together.
 	memory *semaphore.Weighted
 
@@ -32,8 +33,8 @@ type Publisher struct {
 }
 
 // NewPublisher sends nothing yet. zone is that of the instance's raw times.
-func NewPublisher(cluster *Cluster, l *lake.Lake, zone *time.Location, maskKey []byte) *Publisher {
-	return &Publisher{cluster: cluster, lake: l, zone: zone, maskKey: maskKey, memory: semaphore.NewWeighted(4 * pieceBytes)}
+func NewPublisher(cluster *Cluster, l *lake.Lake, zone *time.Location, rules *policy.Rules) *Publisher {
+	return &Publisher{cluster: cluster, lake: l, zone: zone, policy: rules, memory: semaphore.NewWeighted(4 * pieceBytes)}
 }
 
 // Close drops the connections.

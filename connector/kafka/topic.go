@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -63,8 +62,15 @@ func (t *Topic) catchUp(ctx context.Context, out *outbox, bronze Bronze) (err er
 		return err
 	}
 	out.next = out.session.cursor(t.Name)
-	if t.checkedIn != out.session || t.checkedAt.Reading != bronze.Reading || !reflect.DeepEqual(t.checkedAt.Erased, bronze.Erased) {
+	t.rules = newRules(t.table, t.policy, bronze)
+	if t.checkedIn != out.session || t.checkedAt.Reading != bronze.Reading {
 		trusted, err := t.check(ctx, out.session, out.next, bronze)
+		if err == nil && trusted && out.next.Rules != t.rules.fingerprint() {
+			// The backlog goes out under the new rules, and then the rows that they change.
+			if trusted, err = false, t.rules.check(bronze.Schema.Columns); err == nil && bronze.Whole {
+				err = t.follow(ctx, out, bronze)
+			}
+		}
 		if err == nil && !trusted && bronze.Whole {
 			trusted, err = true, t.fill(ctx, out, bronze)
 		}
@@ -76,9 +82,8 @@ func (t *Topic) catchUp(ctx context.Context, out *outbox, bronze Bronze) (err er
 	return t.follow(ctx, out, bronze)
 }
 
-// check reports whether a cursor describes this topic, this Bronze and today's rules.
+// check reports whether a cursor describes this topic and this Bronze.
 func (t *Topic) check(ctx context.Context, s *session, at cursor, bronze Bronze) (trusted bool, err error) {
-	t.rules = newRules(t.table, t.maskKey, bronze.Erased)
 	if t.described, err = s.compacted(ctx, t.Name, s.Partitions, map[string]*string{}); err != nil {
 		if s.alive.Err() != nil {
 			err = errSessionEnded
@@ -105,7 +110,7 @@ func (t *Topic) check(ctx context.Context, s *session, at cursor, bronze Bronze)
 		return false, fmt.Errorf("the topic %s is a copy of %s on %s; give this one another `source` or kafka.topic_prefix, or delete the topic",
 			t.Name, at.Table, at.Instance)
 	}
-	return at.Filled && sameBronze && at.Rules == t.rules.fingerprint(), nil
+	return at.Filled && sameBronze, nil
 }
 
 // follow publishes every change after the cursor.

@@ -47,6 +47,8 @@ type Engine interface {
 // Name is a table in a schema.
 type Name struct{ Schema, Table string }
 
+func (n Name) String() string { return n.Schema + "." + n.Table }
+
 // Lease is the right to write one source.
 type Lease interface {
 	// Epoch rises whenever an earlier writer may have left a statement running:

@@ -68,6 +68,17 @@ func (s *Session) Columns(ctx context.Context, schema, table string) ([]*sql.Col
 	return columns, named("lake/no_rows", err)
 }
 
+// TextColumns lists the columns of a table that are text.
+func (s *Session) TextColumns(ctx context.Context, schema, table string) (names []string, err error) {
+	columns, err := s.Columns(ctx, schema, table)
+	for _, column := range columns {
+		if kind := column.DatabaseTypeName(); kind == "STRING" || kind == "VARCHAR" {
+			names = append(names, column.Name())
+		}
+	}
+	return names, err
+}
+
 func named(statement string, err error) error {
 	if err != nil {
 		return fmt.Errorf("statement %s: %w", statement, err)

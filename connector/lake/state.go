@@ -17,7 +17,8 @@ import (
 const (
 	stateTable = "nowlake_state"
 	// notePrefix marks a row of the state table that is no table's. No table's name can start with it.
-	notePrefix = "#"
+	notePrefix  = "#"
+	erasuresRow = notePrefix + "erasures"
 )
 
 // Saved is the state table's content.
@@ -26,6 +27,8 @@ type Saved struct {
 	States map[string]*record.State
 	// Notes are what others keep between runs, such as the shape of the model.
 	Notes map[string]string
+	// Erasures are the lake's. Save writes them only if there are any.
+	Erasures []record.Erasure
 }
 
 // Load reads the state of all tables at once.
@@ -34,10 +37,17 @@ func (l *Lake) Load(ctx context.Context) (Saved, error) {
 	if !l.Has(l.Bronze, stateTable) {
 		return saved, nil
 	}
-	return saved, l.Each(ctx, "lake/states", l.Names, func(rows *sql.Rows) error {
+	var ofFormat1 []record.Erasure
+	err := l.Each(ctx, "lake/states", l.Names, func(rows *sql.Rows) error {
 		var name, text string
 		if err := rows.Scan(&name, &text); err != nil {
 			return err
+		}
+		if name == erasuresRow {
+			if err := json.Unmarshal([]byte(text), &saved.Erasures); err != nil {
+				return fmt.Errorf("the row %s of %s.%s is damaged (%w); restore it from a backup, or delete it and erase again", name, l.Bronze, stateTable, err)
+			}
+			return nil
 		}
 		if note, ok := strings.CutPrefix(name, notePrefix); ok {
 			saved.Notes[note] = text
@@ -46,6 +56,8 @@ func (l *Lake) Load(ctx context.Context) (Saved, error) {
 		// The format is read first: a newer state may not even decode.
 		var version struct {
 			Format int `json:"format"`
+			// Format 1 kept a table's erasures in its state.
+			Erased record.Erasure `json:"erased"`
 		}
 		if json.Unmarshal([]byte(text), &version) == nil && version.Format > record.Format {
 			return fmt.Errorf("%s was written by a newer nowlake (format %d; this one knows %d); upgrade nowlake", name, version.Format, record.Format)
@@ -54,8 +66,25 @@ func (l *Lake) Load(ctx context.Context) (Saved, error) {
 		if err := json.Unmarshal([]byte(text), saved.States[name]); err != nil {
 			return fmt.Errorf("the state of %s is damaged (%w); delete its row from %s.%s, and the next run rebuilds it from Bronze", name, err, l.Bronze, stateTable)
 		}
+		if old, state := version.Erased, saved.States[name]; len(old.Records)+len(old.Columns) > 0 {
+			ofFormat1 = append(ofFormat1, record.Erasure{Table: state.Table, Lineage: state.Schema.Lineage, Records: record.LowerKeys(old.Records), Columns: old.Columns})
+		}
 		return nil
 	})
+	slices.SortFunc(ofFormat1, func(a, b record.Erasure) int { return strings.Compare(a.Table, b.Table) })
+	for _, erasure := range ofFormat1 {
+		saved.AddErasure(erasure)
+	}
+	return saved, err
+}
+
+// AddErasure adds one, unless the lake has it already.
+func (s *Saved) AddErasure(erasure record.Erasure) {
+	if !slices.ContainsFunc(s.Erasures, func(e record.Erasure) bool {
+		return e.Table == erasure.Table && slices.Equal(e.Records, erasure.Records) && slices.Equal(e.Columns, erasure.Columns)
+	}) {
+		s.Erasures = append(s.Erasures, erasure)
+	}
 }
 
 // Measure compares the states with what their Bronze tables hold, in one statement.
@@ -110,6 +139,14 @@ func (l *Lake) Save(ctx context.Context, saved Saved) error {
 			return err
 		}
 		rows = append(rows, savedState{as, string(text)})
+	}
+	if len(saved.Erasures) > 0 {
+		text, err := json.Marshal(saved.Erasures)
+		if err != nil {
+			return err
+		}
+		// They come first, so that no state of format 1 gives up its own before they are stored.
+		rows = slices.Insert(rows, 0, savedState{erasuresRow, string(text)})
 	}
 	for name, text := range saved.Notes {
 		rows = append(rows, savedState{notePrefix + name, text})

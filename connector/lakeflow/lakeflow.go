@@ -4,6 +4,7 @@
 package lakeflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,9 +14,9 @@ import (
 
 	"nowlake/connector/cmdb"
 	"nowlake/connector/config"
-	"nowlake/connector/extract"
 	"nowlake/connector/lake"
 	"nowlake/connector/pipeline"
+	"nowlake/connector/policy"
 	"nowlake/connector/record"
 	"nowlake/connector/repolist"
 	"nowlake/connector/servicenow"
@@ -88,20 +89,12 @@ func (s *Source) describe(ctx context.Context, table config.Table) (record.Schem
 }
 
 // allowed returns those of the named columns that a direct run would store, as it would describe them.
-func (s *Source) allowed(table config.Table, described record.Schema, names []string) ([]record.Column, error) {
-	var state record.State
+func (s *Source) allowed(table config.Table, described record.Schema, names []string) []record.Column {
+	var landed record.Schema
 	for _, name := range names {
-		column := record.Column{Name: name}
-		if known := described.Column(name); known != nil {
-			column = *known
-		}
-		state.Schema.Columns = append(state.Schema.Columns, column)
+		landed.Columns = append(landed.Columns, *cmp.Or(described.Column(name), &record.Column{Name: name}))
 	}
-	rules, err := extract.NewSource(s.client, nil).Table(table)
-	if err != nil {
-		return nil, err
-	}
-	return rules.Columns(&state), nil
+	return policy.FromSettings(s.config, nil).For(table, landed).Columns()
 }
 
 // refuseDirect fails if a direct run has left tables, or its record of them, in Bronze.
@@ -110,6 +103,10 @@ func (s *Source) refuseDirect(ctx context.Context, l *lake.Lake) (map[string]str
 	saved, err := l.Load(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("read the state: %w", err)
+	}
+	if len(saved.Erasures) > 0 {
+		return nil, fmt.Errorf("records or columns have been erased from this lake, and a Lakeflow pipeline would bring them back. Stay in direct mode; "+
+			"or leave them out of the pipeline, and drop %s.nowlake_state", l.Bronze)
 	}
 	var direct []string
 	for _, table := range s.config.Tables {

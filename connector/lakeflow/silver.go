@@ -168,9 +168,7 @@ func (b *build) readColumns(ctx context.Context, t *landedTable) error {
 	if err != nil {
 		return err
 	}
-	if t.columns, err = b.allowed(t.settings, described, slices.Collect(maps.Keys(types))); err != nil {
-		return err
-	}
+	t.columns = b.allowed(t.settings, described, slices.Collect(maps.Keys(types)))
 	for _, column := range t.columns {
 		t.Landed = append(t.Landed, landedColumn{column.Name, types[column.Name]})
 		if column.Name == record.UpdatedColumn || column.Name == record.CreatedColumn && t.Stamp == "" {

@@ -185,13 +185,12 @@ func (v *validator) checkOptions(ctx context.Context, d definition, key string, 
 			"which Lakeflow needs too", table.Name))
 		return
 	}
-	for _, name := range table.Exclude {
+	for _, name := range table.Own(table.Exclude) {
 		if !slices.Contains(known, name) {
 			v.add(config.Invalid(fmt.Errorf("table %s: exclude names %s, which it does not have%s", table.Name, name, suggest.Nearest(name, known))))
 		}
 	}
-	allowed, err := v.allowed(table, described, known)
-	v.add(err)
+	allowed := v.allowed(table, described, known)
 	var unwanted, missing []string
 	for _, name := range known {
 		wanted := slices.ContainsFunc(allowed, func(c record.Column) bool { return c.Name == name })

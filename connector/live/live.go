@@ -12,6 +12,7 @@ import (
 
 	"nowlake/connector/config"
 	"nowlake/connector/extract"
+	"nowlake/connector/policy"
 	"nowlake/connector/record"
 	"nowlake/connector/render"
 	"nowlake/connector/servicenow"
@@ -66,7 +67,7 @@ func Run(ctx context.Context, client *servicenow.Client, query Query, output Out
 	if err != nil {
 		return Result{}, err
 	}
-	table, err := extract.NewSource(client, nil).Table(settings)
+	table, err := extract.NewSource(client, policy.NewRules(nil, settings)).Table(settings)
 	if err != nil {
 		return Result{}, err
 	}

@@ -13,9 +13,6 @@ import (
 	"nowlake/connector/repolist"
 )
 
-// modelNote is where the model's shape is kept among the states.
-const modelNote = "cmdb"
-
 // ModelReport counts this source's rows in the CMDB tables.
 type ModelReport struct {
 	Applications int `json:"applications"`

@@ -7,15 +7,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"nowlake/connector/cmdb"
 	"nowlake/connector/config"
+	"nowlake/connector/erase"
 	"nowlake/connector/extract"
 	"nowlake/connector/kafka"
 	"nowlake/connector/lake"
+	"nowlake/connector/policy"
 	"nowlake/connector/record"
 	"nowlake/connector/repolist"
 	"nowlake/connector/servicenow"
@@ -24,6 +27,7 @@ import (
 // Options are what a pipeline is made of.
 type Options struct {
 	Config *config.Config
+	// Client is nil for a pipeline that only erases.
 	Client *servicenow.Client
 	Engine lake.Engine
 	// MaskKey keys the hash of masked columns.
@@ -47,6 +51,10 @@ type Pipeline struct {
 	// Tables are the configured ones, with patterns spelt out.
 	Tables []*Table
 
+	source *extract.Source
+	eraser *erase.Eraser
+	// unlisted holds the states of the copies that the settings no longer have.
+	unlisted  map[string]*record.State
 	mapping   *cmdb.Mapping
 	list      atomic.Pointer[repolist.List]
 	publisher *kafka.Publisher
@@ -62,8 +70,11 @@ type Pipeline struct {
 // Open checks the settings and the credentials, and only then touches the destination.
 func Open(ctx context.Context, options Options) (_ *Pipeline, err error) {
 	p := &Pipeline{Options: options}
-	if p.Config.CMDB {
+	if p.Config.CMDB && p.Client != nil {
 		if p.mapping, err = cmdb.LoadMapping(p.Config.Mapping); err != nil {
+			return nil, err
+		}
+		if err := erase.CheckModelKeeps(p.mapping, policy.FromSettings(p.Config, nil)); err != nil {
 			return nil, err
 		}
 		list, err := repolist.Read(p.Config.Repositories)
@@ -72,8 +83,15 @@ func Open(ctx context.Context, options Options) (_ *Pipeline, err error) {
 		}
 		p.list.Store(list)
 	}
-	if err := p.prepareTables(ctx); err != nil {
-		return nil, err
+	p.source = extract.NewSource(p.Client, policy.FromSettings(p.Config, p.MaskKey))
+	if p.Limits != nil {
+		p.source.Limits = *p.Limits
+	}
+	var entries []config.Table
+	if p.Client != nil {
+		if entries, err = p.listTables(ctx); err != nil {
+			return nil, err
+		}
 	}
 	open := lake.Lock
 	if p.ReadOnly {
@@ -85,11 +103,38 @@ func Open(ctx context.Context, options Options) (_ *Pipeline, err error) {
 	if zone := p.Config.ServiceNow.Zone; zone != time.UTC {
 		p.Lake.Zone = zone.String()
 	}
-	p.prepareTopics()
-	if err := p.readStates(ctx, p.Tables); err != nil {
+	if err := p.takeUp(ctx, entries); err != nil {
 		return nil, errors.Join(err, p.Close(ctx))
 	}
 	return p, nil
+}
+
+// takeUp prepares the tables, from what the destination holds.
+func (p *Pipeline) takeUp(ctx context.Context, entries []config.Table) error {
+	saved, err := p.Lake.Load(ctx)
+	if err != nil {
+		return fmt.Errorf("read the state: %w", err)
+	}
+	if p.Client == nil {
+		entries = AmongStored(p.Config.Tables, saved.States)
+	}
+	if p.eraser, err = erase.New(p.Lake, saved, p.Config, entries, p.source.Rules); err != nil {
+		return err
+	}
+	if p.Client != nil {
+		if err := CheckLimits(ctx, p.source, p.Config, entries, saved.States); err != nil {
+			return err
+		}
+	}
+	if err := p.addTables(entries); err != nil {
+		return err
+	}
+	p.unlisted = maps.Clone(saved.States)
+	for _, table := range p.Tables {
+		delete(p.unlisted, table.As)
+	}
+	p.prepareTopics()
+	return p.useStates(ctx, saved, p.Tables)
 }
 
 // Close lets other runs write.
@@ -106,6 +151,10 @@ func (p *Pipeline) readStates(ctx context.Context, tables []*Table) error {
 	if err != nil {
 		return fmt.Errorf("read the state: %w", err)
 	}
+	return p.useStates(ctx, saved, tables)
+}
+
+func (p *Pipeline) useStates(ctx context.Context, saved lake.Saved, tables []*Table) error {
 	states := map[string]*record.State{}
 	for _, table := range tables {
 		if states[table.As] = saved.States[table.As]; states[table.As] != nil {
@@ -127,7 +176,7 @@ func (p *Pipeline) readStates(ctx context.Context, tables []*Table) error {
 	}
 	p.saving.Lock()
 	defer p.saving.Unlock()
-	p.savedShape = saved.Notes[modelNote]
+	p.savedShape = saved.Notes[cmdb.Note]
 	p.modelShape = cmp.Or(p.modelShape, p.savedShape)
 	for _, table := range tables {
 		table.saved = states[table.As]

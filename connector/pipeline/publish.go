@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
+	"time"
 
 	"nowlake/connector/config"
 	"nowlake/connector/kafka"
@@ -14,12 +14,12 @@ import (
 )
 
 // checkTopics refuses two tables in one topic, where each would remove the other's rows.
-func (p *Pipeline) checkTopics() error {
+func (p *Pipeline) checkTopics(entries []config.Table) error {
 	var faults []error
 	tables := map[string]string{}
-	for _, table := range p.Tables {
+	for _, table := range entries {
 		if p.Kafka != nil && table.Kafka.Publish {
-			topic := p.Kafka.TopicName(table.Table)
+			topic := p.Kafka.TopicName(table)
 			if other, taken := tables[topic]; taken {
 				faults = append(faults, fmt.Errorf("tables %s and %s would both be published to %s; give each its own kafka.topic", other, table.As, topic))
 			}
@@ -33,7 +33,7 @@ func (p *Pipeline) prepareTopics() {
 	if p.Kafka == nil || p.ReadOnly {
 		return
 	}
-	p.publisher = kafka.NewPublisher(p.Kafka, p.Lake, p.Config.ServiceNow.Zone, p.MaskKey)
+	p.publisher = kafka.NewPublisher(p.Kafka, p.Lake, p.Config.ServiceNow.Zone, p.source.Rules)
 	for _, table := range p.Tables {
 		if table.Kafka.Publish {
 			table.topic = p.publisher.Topic(table.Table)
@@ -48,8 +48,9 @@ func (t *Table) announce(state *record.State, whole bool) {
 	}
 	now := &kafka.Bronze{
 		Seq: state.Bronze.Seq, Whole: whole, Reading: t.readings,
-		Instance: state.Instance, Erased: state.Erased, Columns: slices.Clone(state.Schema.Columns),
+		Instance: state.Instance, Schema: state.Clone().Schema, Rewrites: t.pipeline.eraser.Rewrites(t.As),
 	}
+	now.Schema.ReadAt = time.Time{} // which is no news
 	if reflect.DeepEqual(now, t.bronze.Swap(now)) {
 		return
 	}

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"nowlake/connector/config"
+	"nowlake/connector/erase"
 	"nowlake/connector/extract"
 	"nowlake/connector/lake"
 	"nowlake/connector/record"
@@ -49,7 +50,7 @@ func (s *Summary) DropNotInstalled() {
 }
 
 // Run syncs the tables and builds the model. One failing table does not stop the
-// others, but makes Run return an error. The summary is nil only for a bad request.
+// others, but makes Run return an error. The summary is nil if it could not begin.
 func (p *Pipeline) Run(ctx context.Context, request Request) (*Summary, error) {
 	run, err := p.newRun(request)
 	if err != nil {
@@ -57,6 +58,10 @@ func (p *Pipeline) Run(ctx context.Context, request Request) (*Summary, error) {
 	}
 	ctx, stop := p.whileLeased(ctx)
 	defer stop()
+
+	if err := run.enforceFirst(ctx); err != nil {
+		return nil, err
+	}
 
 	// All changes come before any audit, in case requests are scarce.
 	stopSaving := p.keepSaving(ctx)
@@ -113,7 +118,7 @@ func (r *run) requestFor(table *Table, state *record.State, store extract.Store)
 // eachTable reads enough tables at once to fill the connections, while more wait for Silver.
 func (r *run) eachTable(ctx context.Context, work func(*Table, context.Context, *run, *TableReport)) {
 	var group errgroup.Group
-	r.reading = make(chan struct{}, max(8, 2*r.Client.Connections()))
+	r.reading = make(chan struct{}, max(8, 2*r.Config.ServiceNow.MaxConnections))
 	group.SetLimit(4 * cap(r.reading))
 	for i, table := range r.chosen {
 		group.Go(func() error {
@@ -145,20 +150,44 @@ func (r *run) finish(ctx context.Context) (*Summary, error) {
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(closingGrace, cancel) })()
 	err := r.save(closing)
+	if err == nil && ctx.Err() == nil {
+		// The run may have learnt that a column is a secret.
+		var notes []string
+		notes, err = r.enforce(ctx)
+		r.summary.Notes = append(r.summary.Notes, notes...)
+	}
 	// Kafka comes after Silver and the state, so that its outage holds up neither.
 	r.publishAll(ctx)
 	if err == nil {
 		err = r.logAll(closing)
 	}
 	r.summary.DropNotInstalled()
-	if err = errors.Join(r.failedTables(), errModel, err); err != nil {
+	return r.summary, r.conclude(errors.Join(r.failedTables(), errModel, err))
+}
+
+// conclude completes the summary, and hands it to whoever waits for it.
+func (r *run) conclude(err error) error {
+	if err != nil {
 		r.summary.Error = err.Error()
 	}
 	r.summary.Seconds = time.Since(r.began).Seconds()
 	if r.Finished != nil {
 		r.Finished(r.summary)
 	}
-	return r.summary, err
+	return err
+}
+
+// enforceFirst comes before any row is stored. If only its last steps fail, they are tried again at the end,
+// as they may need a table that this run loads.
+func (r *run) enforceFirst(ctx context.Context) error {
+	if r.ReadOnly {
+		return nil
+	}
+	notes, err := r.enforce(ctx)
+	if r.summary.Notes = append(r.summary.Notes, notes...); errors.Is(err, erase.ErrUnfinished) {
+		return nil
+	}
+	return err
 }
 
 const closingGrace = 30 * time.Second

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"nowlake/connector/cmdb"
 	"nowlake/connector/lake"
 	"nowlake/connector/record"
 )
@@ -41,7 +42,7 @@ func (p *Pipeline) save(ctx context.Context) error {
 	defer p.saving.Unlock()
 	saved := lake.Saved{States: map[string]*record.State{}}
 	if p.modelShape != p.savedShape {
-		saved.Notes = map[string]string{modelNote: p.modelShape}
+		saved.Notes = map[string]string{cmdb.Note: p.modelShape}
 	}
 	recount := map[string]*record.State{}
 	taken := map[*Table]*record.State{}

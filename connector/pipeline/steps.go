@@ -2,9 +2,11 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
+	"nowlake/connector/erase"
 	"nowlake/connector/lake"
 	"nowlake/connector/servicenow"
 )
@@ -21,11 +23,19 @@ type Steps struct {
 func (p *Pipeline) Steps(ctx context.Context, request Request) (_ *Steps, _ context.Context, stop func(), _ error) {
 	r, err := p.newRun(request)
 	ctx, stop = p.whileLeased(ctx)
+	if err == nil {
+		var notes []string
+		// What is unfinished may need a table that the watch loads.
+		if notes, err = p.enforce(ctx); errors.Is(err, erase.ErrUnfinished) {
+			notes, err = append(notes, err.Error()+"; the next start tries again"), nil
+		}
+		r.summary.Notes = append(r.summary.Notes, notes...)
+	}
 	return &Steps{Tables: r.chosen, run: r}, ctx, stop, err
 }
 
 // Notes concern no one table.
-func (s *Steps) Notes() []string { return s.run.notes }
+func (s *Steps) Notes() []string { return s.run.summary.Notes }
 
 // begin starts a step. It has a dictionary of its own, as an older one would hide a new column.
 func (s *Steps) begin(table *Table) (*run, *TableReport) {

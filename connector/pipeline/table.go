@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -67,7 +68,7 @@ func (t *Table) step(ctx context.Context, run *run, pass extraction) (extract.Re
 	}
 	t.announce(state, true)
 	columns := t.extractor.Columns(state)
-	if !slices.Equal(columns, t.extractor.Columns(t.State())) {
+	if !reflect.DeepEqual(columns, t.extractor.Columns(t.State())) {
 		t.supersede() // a rebuild saves the state first
 	}
 	if err := stored.CatchUp(ctx, columns, state); err != nil {

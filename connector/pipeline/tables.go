@@ -4,61 +4,83 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"nowlake/connector/cmdb"
 	"nowlake/connector/config"
-	"nowlake/connector/extract"
+	"nowlake/connector/record"
 	"nowlake/connector/servicenow"
 	"nowlake/connector/suggest"
 )
 
-// prepareTables refuses bad filters before it signs in, then spells out the patterns.
-func (p *Pipeline) prepareTables(ctx context.Context) error {
+// listTables refuses bad filters before it signs in, then spells out the patterns.
+func (p *Pipeline) listTables(ctx context.Context) ([]config.Table, error) {
 	entries := p.Config.Tables
 	if len(entries) == 0 {
-		return config.Invalid(errors.New("there is nothing to copy: list `tables`, or leave `cmdb` on"))
-	}
-	source := extract.NewSource(p.Client, p.MaskKey)
-	if p.Limits != nil {
-		source.Limits = *p.Limits
+		return nil, config.Invalid(errors.New("there is nothing to copy: list `tables`, or leave `cmdb` on"))
 	}
 	var faults []error
 	for _, entry := range entries {
-		_, err := source.Table(entry)
+		_, err := p.source.Table(entry)
 		faults = append(faults, err)
 	}
 	if err := errors.Join(faults...); err != nil {
-		return err
+		return nil, err
 	}
 	first := "sys_db_object"
 	if !entries[0].IsPattern() {
 		first = entries[0].Name
 	}
 	if err := p.Client.SignIn(ctx, first); err != nil {
-		return err
+		return nil, err
 	}
 	entries, unmatched, err := Expand(ctx, servicenow.NewDictionary(p.Client), entries)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, pattern := range unmatched {
 		p.notes = append(p.notes, "the pattern "+pattern+" matches no table")
 	}
+	return entries, errors.Join(CheckNames(entries, p.Config.CMDB), p.checkTopics(entries))
+}
+
+func (p *Pipeline) addTables(entries []config.Table) (err error) {
 	for _, entry := range entries {
 		table := &Table{Table: entry, pipeline: p, grown: make(chan struct{}, 1)}
-		if table.extractor, err = source.Table(entry); err != nil {
+		if table.extractor, err = p.source.Table(entry); err != nil {
 			return err
 		}
 		p.Tables = append(p.Tables, table)
 	}
-	return errors.Join(CheckNames(entries, p.Config.CMDB), p.checkTopics())
+	return nil
 }
 
 // Expand replaces each pattern by the tables that it matches and that no other entry names.
 // Those are optional, since nobody asked for them by name.
 func Expand(ctx context.Context, dictionary *servicenow.Dictionary, entries []config.Table) (tables []config.Table, unmatched []string, err error) {
+	var names []string
+	if i := slices.IndexFunc(entries, func(entry config.Table) bool { return entry.IsPattern() }); i >= 0 {
+		known, err := dictionary.Tables(ctx, servicenow.Query{})
+		if err != nil {
+			return nil, nil, fmt.Errorf("the pattern %s needs the list of tables: %w; grant read on sys_db_object, or name each table", entries[i].Name, err)
+		}
+		for _, table := range known {
+			names = append(names, table.Name)
+		}
+	}
+	tables, unmatched = expand(entries, names)
+	return tables, unmatched, nil
+}
+
+// AmongStored is Expand for the tables that the lake has.
+func AmongStored(entries []config.Table, states map[string]*record.State) []config.Table {
+	tables, _ := expand(entries, slices.DeleteFunc(slices.Sorted(maps.Keys(states)), func(as string) bool { return states[as].Table != as }))
+	return tables
+}
+
+func expand(entries []config.Table, names []string) (tables []config.Table, unmatched []string) {
 	named := map[string]bool{}
 	for _, entry := range entries {
 		named[entry.Name], named[entry.As] = true, true
@@ -68,25 +90,18 @@ func Expand(ctx context.Context, dictionary *servicenow.Dictionary, entries []co
 			tables = append(tables, entry)
 			continue
 		}
-		known, err := dictionary.Tables(ctx, servicenow.Query{})
-		if err != nil {
-			return nil, nil, fmt.Errorf("the pattern %s needs the list of tables: %w; grant read on sys_db_object, or name each table", entry.Name, err)
+		if !slices.ContainsFunc(names, entry.Matches) {
+			unmatched = append(unmatched, entry.Name)
 		}
-		pattern, matched := entry, false
-		for _, table := range known {
-			if pattern.Matches(table.Name) && config.IsTableName(table.Name) {
-				if matched = true; !named[table.Name] {
-					named[table.Name] = true
-					entry.Name, entry.As, entry.Optional = table.Name, table.Name, true
-					tables = append(tables, entry)
-				}
+		for _, name := range names {
+			if entry.Matches(name) && config.IsTableName(name) && !named[name] {
+				table := entry
+				table.Name, table.As, table.Optional = name, name, true
+				named[name], tables = true, append(tables, table)
 			}
 		}
-		if !matched {
-			unmatched = append(unmatched, pattern.Name)
-		}
 	}
-	return tables, unmatched, nil
+	return tables, unmatched
 }
 
 // CheckNames refuses a table whose name in the lake is one of nowlake's own.

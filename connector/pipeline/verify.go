@@ -68,6 +68,9 @@ func (p *Pipeline) Verify(ctx context.Context, request Request) (*Verdict, error
 	}
 	ctx, stop := p.whileLeased(ctx)
 	defer stop()
+	if err := r.enforceFirst(ctx); err != nil {
+		return nil, err
+	}
 	verdict := &Verdict{Tables: make([]*TableVerdict, len(r.chosen))}
 	r.eachTable(ctx, func(table *Table, ctx context.Context, r *run, report *TableReport) {
 		found := table.verify(ctx, r, report)
@@ -171,16 +174,8 @@ func (v *TableVerdict) add(ctx context.Context, stored *lake.Table, differences 
 	held, err := stored.Payloads(ctx, slices.Collect(maps.Keys(served)))
 	for i := first; i < len(v.Differences) && err == nil; i++ {
 		if id := v.Differences[i].ID; held[id] != nil {
-			v.Differences[i].Columns, err = differingColumns(held[id], served[id])
+			v.Differences[i].Columns, err = record.DifferingColumns(held[id], served[id])
 		}
 	}
 	return err
-}
-
-func differingColumns(held, served []byte) ([]string, error) {
-	old, errOld := record.Values(held)
-	now, errNow := record.Values(served)
-	columns := slices.Concat(slices.Collect(maps.Keys(old)), slices.Collect(maps.Keys(now)))
-	slices.Sort(columns)
-	return slices.DeleteFunc(slices.Compact(columns), func(column string) bool { return old[column] == now[column] }), errors.Join(errOld, errNow)
 }

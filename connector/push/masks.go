@@ -3,7 +3,6 @@ package push
 import (
 	"context"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"sync"
@@ -12,10 +11,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"nowlake/connector/kafka"
+	"nowlake/connector/record"
 )
-
-// maskShape is what record.Mask makes of a value that is not empty.
-var maskShape = regexp.MustCompile(`^[0-9a-f]{64}$`)
 
 // masks tells which fields of a message are masked. It goes by the topic alone, as the publisher's settings are not known here.
 type masks struct {
@@ -58,7 +55,7 @@ func (m *masks) of(ctx context.Context, message *kgo.Record, values map[string]s
 }
 
 func (m *masks) looksMasked(name, value string) bool {
-	return maskShape.MatchString(value) && !slices.Contains(m.unmasked, name)
+	return record.IsMask([]byte(value)) && !slices.Contains(m.unmasked, name)
 }
 
 // searchTopic finds, once, the fields that look masked in any of nowlake's messages.

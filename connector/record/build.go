@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/zeebo/xxh3"
@@ -34,6 +35,8 @@ type Field struct {
 type Rule struct {
 	Drop bool
 	Mask bool
+	// KeepMasks leaves a value that has the form of a mask already.
+	KeepMasks bool
 	// Label always keeps the display value. LabelIfOther keeps it where it says
 	// more than the value, for a column whose type is unknown.
 	Label, LabelIfOther bool
@@ -44,6 +47,8 @@ type Shape struct {
 	Marker  string
 	Rule    func(column string) Rule
 	MaskKey []byte
+	// Hide, if set, names the fields to leave out of one row, given all its values.
+	Hide func(row map[string]string) []string
 }
 
 // Builder turns the rows of one page into stored rows, and notes their columns.
@@ -84,6 +89,7 @@ type draft struct {
 	Row
 	high, low uint64
 	rewrite   bool
+	hidden    []string
 }
 
 // Build makes a row from its served text and that text's fields. The payload is
@@ -102,10 +108,18 @@ func (b *Builder) Build(served []byte, fields []Field, wellFormed bool) (Row, er
 		}
 		row.rewrite = row.rewrite || c.Drop || c.Mask
 	}
+	if b.shape.Hide != nil {
+		row.hidden = b.shape.Hide(b.values(fields))
+		row.rewrite = row.rewrite || len(row.hidden) > 0
+	}
 	var oversize *column
 	for i, field := range fields {
 		c := b.order[i]
 		if c.Drop {
+			continue
+		}
+		if !c.bookkeeping && slices.Contains(row.hidden, c.name) {
+			c.served = true // other rows have it
 			continue
 		}
 		if len(field.Value) > MaxValueBytes && !c.Mask {
@@ -135,7 +149,7 @@ func (b *Builder) Build(served []byte, fields []Field, wellFormed bool) (Row, er
 
 func (b *Builder) addField(row *draft, c *column, field Field) {
 	if c.Mask {
-		b.add(row, c, b.masked(field.Value))
+		b.add(row, c, b.masked(c, field.Value))
 		return
 	}
 	value := field.Value
@@ -150,16 +164,28 @@ func (b *Builder) addField(row *draft, c *column, field Field) {
 	b.add(row, c, value)
 	if field.Label != nil && (c.Label || c.LabelIfOther && saysMore(field)) {
 		switch label := b.column(c.name + LabelSuffix); {
-		case label.Drop:
+		case label.Drop || slices.Contains(row.hidden, label.name):
 		case label.Mask:
-			b.add(row, label, b.masked(field.Label))
+			b.add(row, label, b.masked(label, field.Label))
 		default:
 			b.add(row, label, b.requote(field.Label))
 		}
 	}
 }
 
-func (b *Builder) masked(value []byte) []byte {
+// values decodes a row's fields.
+func (b *Builder) values(fields []Field) map[string]string {
+	values := make(map[string]string, len(fields))
+	for i, field := range fields {
+		values[b.order[i].name] = string(b.unquote(field.Value))
+	}
+	return values
+}
+
+func (b *Builder) masked(c *column, value []byte) []byte {
+	if c.KeepMasks && IsMask(b.unquote(value)) {
+		return value
+	}
 	return []byte(`"` + Mask(b.shape.MaskKey, b.unquote(value)) + `"`)
 }
 
@@ -237,6 +263,14 @@ func saysMore(field Field) bool {
 // Bookkeeping reports whether a column is always stored as it is, since the copy is kept exact by it.
 func Bookkeeping(column string) bool {
 	return column == KeyColumn || column == UpdatedColumn || column == CreatedColumn || column == ModCountColumn
+}
+
+// MaskLength is the number of hex digits in a mask.
+const MaskLength = 2 * sha256.Size
+
+// IsMask reports whether a value has the form of a mask. A real value may have it too.
+func IsMask(value []byte) bool {
+	return len(value) == MaskLength && !bytes.ContainsFunc(value, func(r rune) bool { return (r < '0' || r > '9') && (r < 'a' || r > 'f') })
 }
 
 // Mask hides a value behind a keyed hash. Equal values still join, and empty stays empty.

@@ -3,6 +3,8 @@ package record
 import (
 	"bytes"
 	"errors"
+	"maps"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -98,10 +100,14 @@ func Values(payload []byte) (map[string]string, error) {
 	if _, err := parser.Row(); err != nil {
 		return nil, err
 	}
-	values := make(map[string]string, len(parser.fields))
-	for _, field := range parser.fields {
-		name := string(parser.builder.unquote(field.Name))
-		values[name] = string(parser.builder.unquote(field.Value))
-	}
-	return values, nil
+	return parser.builder.values(parser.fields), nil
+}
+
+// DifferingColumns lists the columns in which two payloads differ. One that is absent equals one that is empty.
+func DifferingColumns(one, other []byte) ([]string, error) {
+	old, errOld := Values(one)
+	now, errNow := Values(other)
+	columns := slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(now))
+	slices.Sort(columns)
+	return slices.DeleteFunc(slices.Compact(columns), func(column string) bool { return old[column] == now[column] }), errors.Join(errOld, errNow)
 }

@@ -90,6 +90,10 @@ type Column struct {
 	Choice    bool   `json:"choice,omitempty"`
 	// From is the ancestor that the column is inherited from, if it is.
 	From string `json:"from,omitempty"`
+	// Display is set for the column that a reference to the table shows.
+	Display bool `json:"display,omitempty"`
+	// Via lists, for a path, the table that each hop leads to.
+	Via []string `json:"via,omitempty"`
 
 	// Served is set once a stored row has had the column, and Valued once it was not empty.
 	Served bool `json:"served,omitempty"`
@@ -99,4 +103,11 @@ type Column struct {
 // HasLabel reports whether the dictionary says that the column's display value is more than its value.
 func (c Column) HasLabel() bool {
 	return c.Choice || c.Reference != "" || c.Type == "glide_list" || c.Type == "sys_class_name"
+}
+
+// Search picks payloads by their JSON text. Both parts are regular expressions that RE2 and Java read alike.
+type Search struct {
+	Has string
+	// HasNot may be empty.
+	HasNot string
 }

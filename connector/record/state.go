@@ -7,7 +7,7 @@ import (
 
 // Format is the version of what nowlake stores. A release that changes the
 // meaning of State, Bronze or a topic raises it and migrates what is older.
-const Format = 1
+const Format = 2
 
 // State is all that one run of a table leaves for the next.
 type State struct {
@@ -38,8 +38,6 @@ type State struct {
 	SweptAt time.Time `json:"swept_at,omitzero"`
 	// Sweep is the unfinished sweep, if there is one.
 	Sweep *Sweep `json:"sweep,omitempty"`
-
-	Erased Erased `json:"erased,omitzero"`
 
 	// Bronze is what Bronze held when the state was saved.
 	Bronze Extent `json:"bronze"`
@@ -105,12 +103,6 @@ type Range struct {
 	ComparedAt time.Time `json:"compared_at,omitzero"`
 	// Early brings the next comparison forward by thousandths of its period, so that ranges fall due in turn.
 	Early int `json:"early,omitempty"`
-}
-
-// Erased is what must never be stored again.
-type Erased struct {
-	Records []string `json:"records,omitempty"`
-	Columns []string `json:"columns,omitempty"`
 }
 
 // Extent measures a Bronze table.

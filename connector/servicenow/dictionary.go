@@ -72,10 +72,11 @@ func (d *Dictionary) Columns(ctx context.Context, table string) ([]record.Column
 		return nil, err
 	}
 	var columns []record.Column
+	hasDisplay := false
 	known := map[string]bool{"": true} // the table's own row has no element
 	for _, owner := range lineage {
 		records, err := d.read(ctx, "sys_dictionary", Query{}.And("name="+owner),
-			"name", "element", "internal_type", "reference", "column_label", "choice")
+			"name", "element", "internal_type", "reference", "column_label", "choice", "display")
 		if err != nil {
 			return nil, err
 		}
@@ -86,8 +87,10 @@ func (d *Dictionary) Columns(ctx context.Context, table string) ([]record.Column
 			known[r["element"]] = true
 			column := record.Column{
 				Name: r["element"], Type: r["internal_type"], Label: r["column_label"], Reference: r["reference"],
-				Choice: r["choice"] == "1" || r["choice"] == "3" || r["internal_type"] == "choice",
+				Choice:  r["choice"] == "1" || r["choice"] == "3" || r["internal_type"] == "choice",
+				Display: r["display"] == "true" && !hasDisplay, // the nearest class decides
 			}
+			hasDisplay = hasDisplay || column.Display
 			if owner != table {
 				column.From = owner
 			}
@@ -100,7 +103,7 @@ func (d *Dictionary) Columns(ctx context.Context, table string) ([]record.Column
 
 // Follow describes a dot-walked column such as owned_by.email. Its Type is empty if the dictionary cannot say.
 func (d *Dictionary) Follow(ctx context.Context, table, path string) (record.Column, error) {
-	var labels []string
+	var labels, tables []string
 	var column record.Column
 	for hop := range strings.SplitSeq(path, ".") {
 		columns, err := d.Columns(ctx, table)
@@ -109,9 +112,10 @@ func (d *Dictionary) Follow(ctx context.Context, table, path string) (record.Col
 			return record.Column{Name: path}, err
 		}
 		column, table = columns[i], columns[i].Reference
-		labels = append(labels, column.Label)
+		labels, tables = append(labels, column.Label), append(tables, table)
 	}
 	column.Name, column.Label, column.From = path, strings.Join(labels, ": "), ""
+	column.Display, column.Via = false, tables[:len(tables)-1]
 	return column, nil
 }
 

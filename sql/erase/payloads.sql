@@ -1,1 +1,6 @@
-SELECT _seq, sys_id, _raw_payload FROM {{table .Bronze .As}} WHERE _seq BETWEEN {{.First}} AND {{.Last}} AND _raw_payload IS NOT NULL
+SELECT _seq, sys_id, _raw_payload, _row_hash
+FROM {{table .Bronze .As}}
+WHERE _seq BETWEEN {{.First}} AND {{.Last}} AND {{template "erase.suspects" .Suspects}}
+{{- with .Limit}}
+LIMIT {{.}}
+{{- end}}

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"nowlake/connector/erase"
 	"nowlake/connector/pipeline"
 	"nowlake/connector/record"
 	"nowlake/connector/simulator"
@@ -70,7 +71,7 @@ func TestErasingAColumnTakesItsLabelAndNoOther(t *testing.T) {
 	defer client.Close()
 	p, err := w.open(ctx, settings, client, false)
 	require.NoError(t, err)
-	_, err = p.Erase(ctx, table, record.Erased{Columns: []string{"u_owner", "u_tier"}})
+	_, err = p.Erase(ctx, erase.Request{Table: table, Columns: []string{"u_owner", "u_tier"}})
 	require.NoError(t, err)
 	require.NoError(t, p.Close(ctx))
 

@@ -21,6 +21,7 @@ import (
 	"nowlake/connector/extract"
 	"nowlake/connector/lake"
 	"nowlake/connector/pipeline"
+	"nowlake/connector/policy"
 	"nowlake/connector/record"
 	"nowlake/connector/servicenow"
 	"nowlake/connector/simulator"
@@ -211,7 +212,7 @@ func (c *memoryCopier) run(ctx context.Context, settings *config.Config, client 
 	if rows := int64(len(c.versions)); rows != state.Bronze.Rows {
 		state.Stale, state.Bronze = true, record.Extent{Seq: c.seq, Rows: rows}
 	}
-	source := extract.NewSource(client, nil)
+	source := extract.NewSource(client, policy.FromSettings(settings, nil))
 	source.Limits = c.limits
 	extractor, err := source.Table(settings.Tables[0])
 	if err != nil {

@@ -4,6 +4,7 @@ package user
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -27,6 +28,8 @@ type User struct {
 	Destination rig.Destination
 	// Env is all of the binary's environment but the destination's. An empty value unsets a variable.
 	Env map[string]string
+	// Binary, if set, is run in place of this checkout's.
+	Binary string
 }
 
 // New serves the instance until the test ends.
@@ -76,7 +79,7 @@ func (p *Process) Output() (stdout, stderr string) { return p.stdout.String(), p
 // Start starts a command on the user's destination. It is killed when the test ends.
 func (u *User) Start(args ...string) *Process {
 	u.t.Helper()
-	p := &Process{Cmd: exec.Command(Binary(u.t), slices.Concat(u.Destination.Flags, args)...)}
+	p := &Process{Cmd: exec.Command(cmp.Or(u.Binary, Binary(u.t)), slices.Concat(u.Destination.Flags, args)...)}
 	p.Dir, p.Env, p.Stdout, p.Stderr = u.Dir, slices.Clone(u.Destination.Env), &p.stdout, &p.stderr
 	for name, value := range u.Env {
 		if value != "" {

@@ -1,1 +1,0 @@
-SELECT count(*) FROM {{table .Bronze .As}} WHERE contains(_raw_payload, {{literal .Key}})
