@@ -58,7 +58,7 @@ linters:
         extract:
           files: ["**/connector/extract/**", "!$test"]
           list-mode: lax
-          allow: [nowlake/connector/record, nowlake/connector/suggest, nowlake/connector/config, nowlake/connector/servicenow]
+          allow: [nowlake/connector/record, nowlake/connector/suggest, nowlake/connector/config, nowlake/connector/policy, nowlake/connector/servicenow]
           deny:
             - {pkg: nowlake/, desc: extract knows no SQL; pipeline joins it to lake}
             - {pkg: database/sql, desc: extract knows no SQL}

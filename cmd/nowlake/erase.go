@@ -61,7 +61,9 @@ If it is interrupted, run it again.`,
 				return err
 			}
 			if format.value == render.JSON {
-				a.notify("nowlake cannot reach " + strings.Join(report.Unreached, "; nor "))
+				if !request.DryRun {
+					a.notify("nowlake cannot reach " + strings.Join(report.Unreached, "; nor "))
+				}
 				return errors.Join(err, render.Document(a.stdout, report.Changes))
 			}
 			printErasure(a.stdout, report, request.DryRun)

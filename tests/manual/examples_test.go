@@ -56,6 +56,7 @@ func TestTheExamplesWork(t *testing.T) {
 			u.Write("repos.csv", truth.RepositoryCSV())
 			u.Write("scan.csv", "rule,repository\nweak-hash,example/billing-engine\n")
 			u.Env["SERVICENOW_ADMIN_USERNAME"], u.Env["SERVICENOW_ADMIN_PASSWORD"] = sim.AdminUsername, sim.AdminPassword
+			u.Env["SERVICENOW_MASK_KEY"] = "test-only-key"
 			u.Env["NOWLAKE_DB"], u.Env["PATH"] = u.Destination.Flags[1], filepath.Dir(user.Binary(t))
 			u.OK("run")
 			for _, block := range blocks {

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/stretchr/testify/require"
@@ -38,7 +39,7 @@ func (u *User) Dump() map[string][]string {
 				}
 				return err
 			})
-			if err != nil {
+			if slices.Sort(dump[name]); err != nil {
 				dump[name] = []string{Unreadable + err.Error()}
 			}
 		}
