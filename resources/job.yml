@@ -5,7 +5,7 @@ resources:
       description: >-
         Copies ServiceNow tables and builds the CMDB tables. With "Run now with different
         parameters": command may be run, check, verify or verify --repair; hwm_reset=true reads
-        every row again; tables and accept_loss take table names.
+        every row again; tables and accept_loss take table names; verbose=true logs each request and statement.
       schedule:
         quartz_cron_expression: ${var.schedule}
         timezone_id: UTC
@@ -18,6 +18,7 @@ resources:
         - {name: hwm_reset, default: "false"}
         - {name: tables, default: ""}
         - {name: accept_loss, default: ""}
+        - {name: verbose, default: "false"}
       health:
         rules:
           - {metric: RUN_DURATION_SECONDS, op: GREATER_THAN, value: 1800}
@@ -52,3 +53,5 @@ resources:
               - --tables={{job.parameters.tables}}
               - --accept-loss={{job.parameters.accept_loss}}
               - --started={{job.start_time.timestamp_ms}}
+              - --job-run={{job.run_id}}
+              - --verbose={{job.parameters.verbose}}

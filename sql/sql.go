@@ -63,9 +63,9 @@ func For(dialect Dialect) *Statements {
 			}
 			return fmt.Sprintf("regexp_replace(%s,\n      %s, %s)", expression, dialect.Literal(pattern), dialect.Literal(replacement))
 		},
-		"name":    Name,
-		"schema":  dialect.Schema,
-		"table":   func(schema, name string) string { return dialect.Schema(schema) + "." + Name(name) },
+		"name":   Name,
+		"schema": dialect.Schema,
+		"table":  func(schema, name string) string { return dialect.Schema(schema) + "." + Name(name) },
 	})
 	paths, _ := fs.Glob(files, "*/*.sql")
 	for _, file := range paths {
@@ -86,6 +86,15 @@ func (s *Statements) Render(statement string, data any) (string, error) {
 		return "", fmt.Errorf("render SQL: %w", err)
 	}
 	return strings.TrimSpace(text.String()), nil
+}
+
+// Source is the code of some statements, less their template comments.
+func (s *Statements) Source(statements ...string) string {
+	var code strings.Builder
+	for _, statement := range statements {
+		code.WriteString(s.templates.Lookup(statement).Root.String())
+	}
+	return code.String()
 }
 
 // Name quotes an identifier. Both engines take backticks.

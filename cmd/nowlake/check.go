@@ -58,7 +58,7 @@ func (a *app) preflight(ctx context.Context) *inspect.Report {
 		return nil
 	}
 	if report.Block("destination", a.withDestinationOf(ctx, settings, check)); !checked {
-		secrets, _ := config.NewSecrets(ctx, settings, a.getenv, nil) // only a vault can fail
+		secrets := config.LocalSecrets(settings, a.getenv)
 		_ = check(destination{config: settings, secrets: secrets})
 	}
 	return report
@@ -74,9 +74,9 @@ func printReport(w io.Writer, report *inspect.Report) error {
 	}
 	if len(report.Tables) > 0 {
 		fmt.Fprintln(w)
-		rows := render.NewRows(w, render.Table, "table", "rows", "hidden", "columns", "first load")
+		rows := render.NewRows(w, render.Table, "table", "rows", "hidden", "columns", "first load", "next run")
 		for _, table := range report.Tables {
-			if err := rows.Add(table.Table, table.Rows, table.Hidden, table.Columns, describeLoad(table.FirstLoad)); err != nil {
+			if err := rows.Add(table.Table, table.Rows, table.Hidden, table.Columns, describeLoad(table.FirstLoad), table.NextRun); err != nil {
 				return err
 			}
 		}

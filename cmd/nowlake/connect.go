@@ -73,7 +73,7 @@ func (a *app) withDestinationOf(ctx context.Context, settings *config.Config, wo
 	d := destination{config: settings}
 	var vault config.Vault
 	if d.config.Databricks() {
-		workspace, err := databricks.Open(ctx, databricks.Options{Catalog: d.config.Catalog, WarehouseID: d.config.WarehouseID})
+		workspace, err := databricks.Open(ctx, databricks.Options{Catalog: d.config.Catalog, WarehouseID: d.config.WarehouseID, JobRun: a.jobRun})
 		if err != nil {
 			return err
 		}
@@ -100,11 +100,7 @@ func (a *app) withAnyWorkspace(ctx context.Context, work func(destination) error
 	if settings.Databricks() {
 		return a.withDestinationOf(ctx, settings, work)
 	}
-	secrets, err := config.NewSecrets(ctx, settings, a.getenv, nil)
-	if err != nil {
-		return err
-	}
-	return work(destination{config: settings, secrets: secrets})
+	return work(destination{config: settings, secrets: config.LocalSecrets(settings, a.getenv)})
 }
 
 // withClient is for a command that only reads the instance.
@@ -169,8 +165,7 @@ func (a *app) withCallbacks(ctx context.Context, command callback.Command, work 
 		if errSettings != nil {
 			return err
 		}
-		secrets, _ := config.NewSecrets(ctx, settings, a.getenv, nil) // only a scope can fail
-		if callbacks, _ = callback.New(ctx, settings, secrets); callbacks == nil {
+		if callbacks, _ = callback.New(ctx, settings, config.LocalSecrets(settings, a.getenv)); callbacks == nil {
 			return err
 		}
 	}

@@ -127,7 +127,7 @@ func (w *wizard) run(ctx context.Context) error {
 
 // exported finds a secret in the environment, under any of its spellings.
 func (w *wizard) exported(ctx context.Context, name string) string {
-	secrets, _ := config.NewSecrets(ctx, &config.Config{Source: "servicenow"}, w.getenv, nil) // only a vault can fail
+	secrets := config.LocalSecrets(&config.Config{Source: "servicenow"}, w.getenv)
 	value, _ := secrets.Find(ctx, name)
 	return value
 }

@@ -41,6 +41,7 @@ func (a *app) jobCommand() *cobra.Command {
 	flags.StringVar(&j.tables, "tables", "", "only these tables")
 	flags.StringVar(&j.acceptLoss, "accept-loss", "", "tables whose vanished rows or columns may go")
 	flags.StringVar(&j.started, "started", "0", "when the job's run began, in Unix milliseconds")
+	flags.StringVar(&a.jobRun, "job-run", "", "the job run's ID, by which the lease names its holder")
 	flags.StringVar(&j.lakeflow, "lakeflow", "", "the task of a Lakeflow job: validate or silver")
 	flags.StringVar(&j.connection, "connection", "", "Lakeflow's connection")
 	flags.StringVar(&j.watch, "watch", "", "the interval of a continuous job")

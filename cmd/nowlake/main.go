@@ -14,7 +14,6 @@ import (
 
 	"nowlake/connector/config"
 	"nowlake/connector/localfile"
-	"nowlake/connector/render"
 )
 
 func main() {
@@ -37,6 +36,9 @@ type app struct {
 
 	root       *cobra.Command
 	configFile string
+	// jobRun is the Databricks job run that this process belongs to, if any.
+	jobRun string
+	logging
 	// started is set once the command line has been accepted.
 	started bool
 }
@@ -49,7 +51,7 @@ func execute(ctx context.Context, args []string, a *app) int {
 	if err == nil {
 		return 0
 	}
-	fmt.Fprintln(a.stderr, "nowlake:", render.Lines(err.Error()))
+	a.printError(err)
 	if !a.started {
 		fmt.Fprintf(a.stderr, "See `%s --help`.\n", command.CommandPath())
 		return 2
@@ -77,7 +79,7 @@ usage or settings.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
-			err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
+			err := errors.Join(command.ValidateRequiredFlags(), command.ValidateFlagGroups(), a.startLogging(command))
 			a.started = err == nil
 			return err
 		},
@@ -91,6 +93,8 @@ usage or settings.`,
 	flags.String("catalog", "", "write to this Databricks catalog, with --warehouse-id")
 	flags.String("warehouse-id", "", "`ID` of the Databricks SQL warehouse")
 	flags.String("secret-scope", "", "Databricks secret `SCOPE` (default mvp-connectors)")
+	flags.BoolVarP(&a.verbose, "verbose", "v", false, "log each plan, request and statement")
+	flags.StringVar(&a.logFormat, "log-format", "text", "`FORMAT` of all that goes to stderr: text or json")
 	a.root.MarkFlagsMutuallyExclusive("db", "catalog")
 	a.addGroup("Start", a.demoCommand(), a.initCommand(), a.checkCommand())
 	a.addGroup("Copy", a.runCommand(), a.watchCommand(), a.statusCommand(), a.verifyCommand(), a.eraseCommand(), a.lakeflowCommand())

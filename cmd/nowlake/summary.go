@@ -56,7 +56,11 @@ func printSummary(w io.Writer, format string, summary *pipeline.Summary) error {
 	if summary.Error != "" {
 		verdict = "Not complete"
 	}
-	_, err := fmt.Fprintf(w, "%s after %s.\n", verdict, time.Duration(summary.Seconds*float64(time.Second)).Round(100*time.Millisecond))
+	requests := ""
+	if summary.Requests > 0 {
+		requests = " and " + count(summary.Requests, "request")
+	}
+	_, err := fmt.Fprintf(w, "%s after %s%s.\n", verdict, time.Duration(summary.Seconds*float64(time.Second)).Round(100*time.Millisecond), requests)
 	return err
 }
 

@@ -14,8 +14,9 @@ import (
 
 	"nowlake/connector/config"
 	"nowlake/connector/discover"
-	"nowlake/connector/extract"
+	"nowlake/connector/extract/probe"
 	"nowlake/connector/render"
+	"nowlake/connector/schema"
 	"nowlake/connector/servicenow"
 	"nowlake/connector/suggest"
 )
@@ -52,7 +53,7 @@ Counting rows takes a request a table, so a list of over %d is counted only with
 				if err == nil {
 					return a.printDescription(format.value, description)
 				}
-				if unknown = err; !errors.Is(err, extract.ErrUnreadable) {
+				if unknown = err; !errors.Is(err, probe.ErrUnreadable) {
 					return err
 				}
 			}
@@ -80,13 +81,13 @@ Counting rows takes a request a table, so a list of over %d is counted only with
 // listTables takes a word that is no table's name for something to search for.
 func listTables(ctx context.Context, instance *discover.Instance, patterns []string) (tables []discover.Table, err error) {
 	all, err := instance.All(ctx)
-	if errors.Is(err, servicenow.ErrNoDictionary) && len(patterns) > 0 && !slices.ContainsFunc(patterns, func(p string) bool { return !config.IsTableName(p) }) {
+	if errors.Is(err, schema.ErrNoDictionary) && len(patterns) > 0 && !slices.ContainsFunc(patterns, func(p string) bool { return !config.IsTableName(p) }) {
 		for _, name := range patterns {
 			tables = append(tables, discover.Table{Name: name})
 		}
 		return tables, nil
 	}
-	if errors.Is(err, servicenow.ErrNoDictionary) {
+	if errors.Is(err, schema.ErrNoDictionary) {
 		return nil, fmt.Errorf("%w. Without it, name the tables: nowlake tables incident", err)
 	}
 	if err != nil || len(patterns) == 0 {
@@ -178,7 +179,7 @@ func printColumns(w io.Writer, format string, columns []discover.Column) error {
 	return rows.Close()
 }
 
-func listChoices(choices []servicenow.Choice, most int) string {
+func listChoices(choices []schema.Choice, most int) string {
 	var shown []string
 	for _, choice := range choices[:min(most, len(choices))] {
 		shown = append(shown, choice.Value+" = "+choice.Label)

@@ -52,7 +52,7 @@ func printVerdict(w io.Writer, verdict *pipeline.Verdict, complete bool) error {
 	var faults []error
 	listed, unlisted := 0, 0
 	for _, t := range verdict.Tables {
-		faults = append(faults, totals.Add(t.Table, t.Compared, t.Missing, t.Extra, t.Differing, t.Astray, t.Pending, t.Outcome))
+		faults = append(faults, totals.Add(t.Table, t.Compared, t.Missing, t.Extra, t.Differing, t.SilverMismatches, t.Pending, t.Outcome))
 		shown := t.Differences[:min(shownDifferences, len(t.Differences))]
 		for _, d := range shown {
 			faults = append(faults, details.Add(t.Table, d.ID, d.Kind, strings.Join(d.Columns, ", ")))

@@ -70,7 +70,10 @@ func (j *journal) Write(line []byte) (int, error) {
 func (j *journal) say(text string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	fmt.Fprintln(j.stderr, time.Now().Format(time.DateTime), render.Line(text))
+	if j.jsonLog == nil { // which has its own times
+		text = time.Now().Format(time.DateTime) + " " + render.Line(text)
+	}
+	fmt.Fprintln(j.stderr, text)
 }
 
 // result prints text, or for --format json a line with value.

@@ -21,6 +21,7 @@ import (
 
 	"nowlake/connector/config"
 	"nowlake/connector/pipeline"
+	"nowlake/connector/support/wait"
 )
 
 const (
@@ -90,9 +91,8 @@ func (s *Sender) Keep(summary *pipeline.Summary) { s.kept = append(s.kept, summa
 
 // Finish delivers what is still unsent, and says how the command ended: for a watch, only if it failed.
 func (s *Sender) Finish(ctx context.Context, command Command, failure error) error {
-	sending, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	sending, cancel := wait.WithGrace(ctx, stopGrace)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, cancel) })()
 	faults := make([]error, len(s.receivers))
 	var group sync.WaitGroup
 	for i, r := range s.receivers {

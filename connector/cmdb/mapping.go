@@ -40,7 +40,6 @@ type field struct {
 
 var (
 	tableName        = regexp.MustCompile(`^[a-z0-9_]*$`)
-	fieldName        = regexp.MustCompile(`^[a-z0-9_$]+(\.[a-z0-9_$]+)*$`)
 	organizationName = regexp.MustCompile(`^([\w~]([\w.-]*[\w-])?(/|$))*$`)
 	hostName         = regexp.MustCompile(`(?i)^(www[.])?(github|gitlab|bitbucket|dev[.]azure)[.]`)
 )
@@ -108,7 +107,7 @@ func (m *Mapping) check() error {
 		require(tableName.MatchString(s.table), "%s.table is %q, but needs a table's name, not its label, such as u_app_ownership", s.key, s.table)
 		for _, f := range s.fields {
 			for _, column := range f.columns {
-				require(fieldName.MatchString(column), "%s.%s has %q, but needs a field's name, not its label, such as u_team", s.key, f.key, column)
+				require(config.IsColumnName(column), "%s.%s has %q, but needs a field's name, not its label, such as u_team", s.key, f.key, column)
 			}
 		}
 	}

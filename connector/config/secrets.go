@@ -42,6 +42,12 @@ func NewSecrets(ctx context.Context, config *Config, getenv func(string) string,
 	return s, err
 }
 
+// LocalSecrets are those of the environment alone.
+func LocalSecrets(config *Config, getenv func(string) string) *Secrets {
+	secrets, _ := NewSecrets(context.Background(), config, getenv, nil) // only a vault can fail
+	return secrets
+}
+
 // Find returns a secret, or nothing if it is not set.
 func (s *Secrets) Find(ctx context.Context, name string) (string, error) {
 	spellings := append([]string{name}, otherSpellings[name]...)

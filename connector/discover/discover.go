@@ -11,21 +11,22 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"nowlake/connector/extract"
+	"nowlake/connector/extract/probe"
 	"nowlake/connector/lake"
 	"nowlake/connector/record"
+	"nowlake/connector/schema"
 	"nowlake/connector/servicenow"
 )
 
 // Instance is one instance, each thing about which is read once.
 type Instance struct {
 	client *servicenow.Client
-	*servicenow.Dictionary
+	*schema.Dictionary
 }
 
 // New has read nothing yet.
 func New(client *servicenow.Client) *Instance {
-	return &Instance{client, servicenow.NewDictionary(client)}
+	return &Instance{client, schema.NewDictionary(client)}
 }
 
 // Table is a line of the list of tables.
@@ -52,9 +53,9 @@ func Clean(words []string) (patterns []string) {
 func (i *Instance) All(ctx context.Context) ([]Table, error) {
 	known, err := i.Tables(ctx, servicenow.Query{})
 	if err == nil && len(known) == 0 {
-		err = servicenow.ErrNoDictionary // it lists itself, so its rows are hidden
+		err = schema.ErrNoDictionary // it lists itself, so its rows are hidden
 	}
-	if errors.Is(err, servicenow.ErrNoDictionary) {
+	if errors.Is(err, schema.ErrNoDictionary) {
 		err = fmt.Errorf("%w; give it the role personalize_read_dictionary, or read ACLs on sys_db_object and sys_dictionary", err)
 	}
 	tables := make([]Table, len(known))
@@ -121,28 +122,29 @@ type Column struct {
 	Name  string `json:"name"`
 	Label string `json:"label"`
 	// Type is the dictionary's, and SQLType the one in Silver. A password has no SQLType, as it is never copied.
-	Type          string              `json:"type"`
-	SQLType       string              `json:"sql_type"`
-	Reference     string              `json:"reference,omitempty"`
-	InheritedFrom string              `json:"inherited_from,omitempty"`
-	Choices       []servicenow.Choice `json:"choices,omitempty"`
+	Type          string          `json:"type"`
+	SQLType       string          `json:"sql_type"`
+	Reference     string          `json:"reference,omitempty"`
+	InheritedFrom string          `json:"inherited_from,omitempty"`
+	Choices       []schema.Choice `json:"choices,omitempty"`
 }
 
-// Describe needs either the dictionary or a readable row. With neither, it fails with extract.ErrUnreadable.
+// Describe needs either the dictionary or a readable row. With neither, it fails with probe.ErrUnreadable.
 func (i *Instance) Describe(ctx context.Context, name string) (*Description, error) {
 	d := &Description{Table: Table{Name: name}}
-	outline, err := extract.Describe(ctx, i.client, i.Dictionary, name)
-	if d.Closed = errors.Is(err, extract.ErrUnreadable); d.Closed {
-		if outline.Columns, _ = i.Columns(ctx, name); len(outline.Columns) == 0 { // the first fault says more
+	table, err := probe.Describe(ctx, i.client, i.Dictionary, name)
+	columns, rules := table.Columns(), table.Policy()
+	if d.Closed = errors.Is(err, probe.ErrUnreadable); d.Closed {
+		if columns, _ = i.Columns(ctx, name); len(columns) == 0 { // the first fault says more
 			return nil, err
 		}
 		d.Notes = append(d.Notes, err.Error())
-	} else if d.Rows = &outline.Rows; err != nil {
+	} else if d.Rows = &table.Sample.Count; err != nil {
 		return nil, err
 	}
 
-	var choices map[string][]servicenow.Choice
-	if slices.ContainsFunc(outline.Columns, func(column record.Column) bool { return column.Type != "" }) {
+	var choices map[string][]schema.Choice
+	if slices.ContainsFunc(columns, func(column record.Column) bool { return column.Type != "" }) {
 		if choices, err = i.fromDictionary(ctx, d); err != nil {
 			return nil, err
 		}
@@ -150,9 +152,9 @@ func (i *Instance) Describe(ctx context.Context, name string) (*Description, err
 		d.Notes = append(d.Notes, "the dictionary says nothing of it to this account, so these are the columns that its rows have; "+
 			"unless it is a view, the role personalize_read_dictionary shows their types")
 	}
-	for _, column := range outline.Columns {
+	for _, column := range columns {
 		described := Column{Name: column.Name, Label: column.Label, Type: column.Type, Reference: column.Reference, InheritedFrom: column.From}
-		if !slices.Contains(outline.Withheld, column.Name) {
+		if !rules.Rule(column.Name).Drop {
 			described.SQLType, described.Choices = lake.SQLType(column), choices[column.Name]
 		}
 		d.Columns = append(d.Columns, described)
@@ -161,7 +163,7 @@ func (i *Instance) Describe(ctx context.Context, name string) (*Description, err
 }
 
 // fromDictionary fills in the table's label and ancestors, and returns its choices.
-func (i *Instance) fromDictionary(ctx context.Context, d *Description) (map[string][]servicenow.Choice, error) {
+func (i *Instance) fromDictionary(ctx context.Context, d *Description) (map[string][]schema.Choice, error) {
 	// The columns needed both of these, so they are remembered.
 	lineage, errLineage := i.Lineage(ctx, d.Name)
 	entries, errEntry := i.Tables(ctx, servicenow.Query{}.And("name="+d.Name))
@@ -172,7 +174,7 @@ func (i *Instance) fromDictionary(ctx context.Context, d *Description) (map[stri
 		d.Label, d.Parent = entries[0].Label, entries[0].Parent
 	}
 	choices, err := i.Choices(ctx, d.Name)
-	if errors.Is(err, servicenow.ErrNoDictionary) {
+	if errors.Is(err, schema.ErrNoDictionary) {
 		d.Notes, err = append(d.Notes, "choices are left out, as the account needs a read ACL on sys_choice"), nil
 	}
 	return choices, err

@@ -130,9 +130,9 @@ func (w *work) findCopies(ctx context.Context, states map[string]*record.State) 
 			c.settings = config.Table{Name: cmp.Or(source, as), As: as, Marker: c.state.Schema.Marker}
 		}
 		if source == "" && c.hasBronze {
-			if foreign, err := c.Foreign(ctx); err != nil {
+			if elsewhere, err := c.MadeElsewhere(ctx); err != nil {
 				return err
-			} else if foreign {
+			} else if elsewhere {
 				continue
 			}
 		}

@@ -9,15 +9,15 @@ import (
 
 // batch gathers scanned rows, so that the lake is asked about many at once.
 type batch struct {
-	ledger *ledger
+	buffer *buffer
 	allNew bool
 	rows   []record.Row
 	bytes  int
 	began  time.Time
 }
 
-func (l *ledger) newBatch(allNew bool) *batch {
-	return &batch{ledger: l, allNew: allNew, began: time.Now()}
+func (b *buffer) newBatch(allNew bool) *batch {
+	return &batch{buffer: b, allNew: allNew, began: time.Now()}
 }
 
 func (b *batch) add(rows []record.Row) {
@@ -27,12 +27,12 @@ func (b *batch) add(rows []record.Row) {
 	}
 }
 
-func (b *batch) due() bool {
-	limits := b.ledger.limits
+func (b *batch) isDue() bool {
+	limits := b.buffer.limits
 	return b.bytes >= limits.BatchBytes || time.Since(b.began) >= limits.BatchAge
 }
 
-// put moves the rows into the ledger.
+// put moves the rows into the buffer.
 func (b *batch) put(ctx context.Context) (err error) {
 	var stored map[string]record.Version
 	if !b.allNew {
@@ -40,11 +40,11 @@ func (b *batch) put(ctx context.Context) (err error) {
 		for i, row := range b.rows {
 			ids[i] = row.ID
 		}
-		if stored, err = b.ledger.versions(ctx, ids); err != nil {
+		if stored, err = b.buffer.versions(ctx, ids); err != nil {
 			return err
 		}
 	}
-	b.ledger.put(b.rows, stored)
+	b.buffer.put(b.rows, stored)
 	b.rows, b.bytes, b.began = nil, 0, time.Now()
 	return nil
 }
@@ -53,5 +53,5 @@ func (b *batch) checkpoint(ctx context.Context) error {
 	if err := b.put(ctx); err != nil {
 		return err
 	}
-	return b.ledger.checkpoint(ctx)
+	return b.buffer.checkpoint(ctx)
 }

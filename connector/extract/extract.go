@@ -1,20 +1,29 @@
 // Package extract decides which rows to ask the instance for. A table's State and
 // the keys already stored go in; changes and the next State come out. It knows no SQL.
 //
-// Sync, in sync.go, is the place to start. docs/guarantee.md explains why its steps suffice.
+// Start at Sync, in sync.go: it probes, plans and executes. Calls go one way only:
+//
+//	sync.go                                  Sync, Poll, Audit and Verify
+//	probe/, plan.go                          what is there; what to read, and why
+//	load, window, reconcile, sweep, offsets  the executors
+//	remove.go                                confirms that a row is gone
+//	reader.go                                pages and look-ups
+//	buffer.go, index.go                      the pending changes; the sums by key range
+//
+// docs/guarantee.md explains why these steps are enough.
 package extract
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"nowlake/connector/config"
+	"nowlake/connector/extract/probe"
 	"nowlake/connector/policy"
 	"nowlake/connector/record"
+	"nowlake/connector/schema"
 	"nowlake/connector/servicenow"
 )
 
@@ -66,35 +75,29 @@ func NewSource(client *servicenow.Client, rules *policy.Rules) *Source {
 
 // Table keeps one table's copy exact. Its methods must not be called concurrently.
 type Table struct {
-	source   *Source
-	settings config.Table
-	// query and incremental are the user's two filters.
-	query, incremental servicenow.Query
-	// The page sizes that the instance has been found to serve.
-	rowPages, keyPages *servicenow.Sizer
-	// polled is where the next poll starts; zero if the table cannot be polled.
-	polled window
+	source *Source
+	target probe.Target
+	// nextPoll is where the next poll starts; zero if the table cannot be polled.
+	nextPoll window
 }
 
 // Table checks a table's filters and prepares to copy it.
 func (s *Source) Table(settings config.Table) (*Table, error) {
-	query, errQuery := servicenow.ParseQuery(settings.Query)
-	incremental, errIncremental := servicenow.ParseQuery(settings.IncrementalQuery)
-	if err := errors.Join(errQuery, errIncremental); err != nil {
-		return nil, config.Invalid(fmt.Errorf("table %s: the filter is refused: %w", settings.As, err))
-	}
-	return &Table{
-		source: s, settings: settings, query: query, incremental: incremental,
-		rowPages: servicenow.NewSizer(settings.PageSize), keyPages: servicenow.NewSizer(servicenow.NarrowPage),
-	}, nil
+	target, err := probe.NewTarget(settings, s.Rules)
+	return &Table{source: s, target: target}, err
 }
 
-// Request is what one pass over a table works with.
+// Columns are those that are stored, by what a state knows of the table.
+func (t *Table) Columns(state *record.State) []record.Column {
+	return t.source.Rules.For(t.target.Settings, state.Schema).Columns()
+}
+
+// Request is what one Sync, Poll, Audit or Verify works with.
 type Request struct {
 	// State is changed in place. After an error it describes nothing and must be read again.
 	State      *record.State
 	Store      Store
-	Dictionary *servicenow.Dictionary
+	Dictionary *schema.Dictionary
 	// Full reads every row again.
 	Full bool
 	// AcceptLoss lets rows or a column go although that looks like a lost grant.
@@ -105,7 +108,7 @@ type Request struct {
 	Progress func(read, total int)
 }
 
-// Result is what one pass did. It is filled in after an error too.
+// Result is what one of them did. It is filled in after an error too.
 type Result struct {
 	// Began is the instance's time at the start.
 	Began time.Time
@@ -116,67 +119,53 @@ type Result struct {
 	Notes []string
 }
 
-// ErrUnreadable means that the table does not exist or is closed to the account.
-var ErrUnreadable = errors.New("cannot be read")
-
-// ErrNotInstalled means that the instance does not have a table that only the CMDB model would read.
-var ErrNotInstalled = errors.New("its plugin is not installed")
-
-// pass is one Sync, Poll, Audit or Verify.
-type pass struct {
-	*Table
-	Request
-	client *servicenow.Client
-	limits Limits
-	ledger *ledger
-	result Result
-
-	// filter is the rows that belong in the copy.
-	filter servicenow.Query
-	// sample is the pass's first reply: a few rows, the count and the clock.
-	sample servicenow.Page
-	// young are the rows seen that were created during the pass.
-	young map[string]bool
-	// logged is when the delete log says that each of some rows was deleted.
-	logged map[string]string
-	// unanswered are the tables of evidence that failed, and are not asked again.
-	unanswered map[string]bool
-	// stillServed are the columns that a page lacked but that other rows were then seen to have.
-	stillServed map[string]bool
-
-	polling, filterChanged bool
-	// seesNothing says that the instance counts rows but serves none.
-	seesNothing bool
-	// unexplained counts the rows that vanished for no known reason.
-	unexplained int
+// job is one Sync, Poll, Audit or Verify: the executors, and what they share.
+type job struct {
+	*reader
+	request    Request
+	loader     loader
+	windows    windowReader
+	sweeper    sweeper
+	reconciler reconciler
+	offsets    offsetReader
 }
 
-func (t *Table) pass(ctx context.Context, request Request, steps func(*pass, context.Context) error) (Result, error) {
-	p := &pass{
-		Table: t, Request: request, client: t.source.Client.Metered(), limits: t.source.Limits,
-		young: map[string]bool{}, logged: map[string]string{}, unanswered: map[string]bool{}, stillServed: map[string]bool{},
+// do wires a job together, runs work on it, and stores what is still pending.
+func (t *Table) do(ctx context.Context, request Request, work func(context.Context, *job) error) (Result, error) {
+	state, client, limits := request.State, t.source.Client, t.source.Limits
+	lastCount := state.Watermark.Add(Overlap)
+	if !t.nextPoll.since.IsZero() {
+		lastCount = t.nextPoll.since.Add(pollOverlap)
 	}
-	if len(p.State.Ranges) == 0 {
-		p.State.Ranges = []record.Range{{}}
+	p := t.target.New(client, request.Dictionary, state)
+	p.Reread, p.AcceptLoss, p.AcceptNewURL = request.Full, request.AcceptLoss, request.AcceptNewURL
+
+	index := newIndex(state)
+	r := newReader(p, index, newBuffer(request.Store, index, limits, client.Literal(lastCount)), limits)
+	removals := newRemover(r)
+	j := &job{
+		reader: r, request: request, loader: loader{r, t.source.loads, request.Progress},
+		windows: windowReader{r, removals}, sweeper: sweeper{r, removals}, offsets: offsetReader{r, removals},
 	}
-	p.ledger = newLedger(request, p.limits, &p.result)
-	lastPass := p.State.Watermark.Add(Overlap)
-	if !t.polled.since.IsZero() {
-		lastPass = t.polled.since.Add(pollOverlap)
-	}
-	p.ledger.lastCounted = p.client.Literal(lastPass)
-	err := steps(p, ctx)
+	j.reconciler = reconciler{r, removals, j.sweeper}
+
+	var meter servicenow.Meter
+	ctx = servicenow.WithMeter(ctx, &meter)
+	err := work(ctx, j)
 	if err == nil {
-		err = p.ledger.flush(ctx)
+		err = r.buffer.flush(ctx)
 	}
 	if err != nil {
-		t.polled = window{}
+		t.nextPoll = window{}
 	}
-	p.result.Requests = int(p.client.Meter().Requests.Load())
-	p.result.Retries = int(p.client.Meter().Retries.Load())
-	return p.result, err
+	stored := r.buffer.stored
+	return Result{
+		Began: p.Now(), Read: r.rowsRead, Inserted: stored[record.Insert], Updated: stored[record.Update], Removed: stored[record.Delete],
+		Requests: int(meter.Requests.Load()), Retries: int(meter.Retries.Load()), Notes: p.Notes,
+	}, err
 }
 
-func (p *pass) note(format string, args ...any) {
-	p.result.Notes = append(p.result.Notes, fmt.Sprintf(format, args...))
+// Recount sums up Bronze again if the state says that it is stale. It asks the instance nothing.
+func Recount(ctx context.Context, state *record.State, store Store) error {
+	return newIndex(state).recountIfStale(ctx, store)
 }

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -11,55 +12,62 @@ import (
 	"nowlake/connector/servicenow"
 )
 
-// reconcile finds the inserts and removals that no stamp shows, by the count that they move.
-func (p *pass) reconcile(ctx context.Context) error {
-	if !p.incremental.IsEmpty() {
+// reconciler finds the inserts and removals that no stamp shows, by the count that they move.
+type reconciler struct {
+	*reader
+	remover *remover
+	sweeper sweeper
+}
+
+// reconcile sweeps only the ranges whose count is off. It reads the delete log from a moment, or if that is zero from a short while ago.
+func (c reconciler) reconcile(ctx context.Context, since time.Time) error {
+	if !c.Target.Incremental.IsEmpty() {
 		return nil // the copy leaves rows out on purpose, so only a sweep can tell
 	}
-	// One round's removals can put more ranges in doubt.
+	// One round's removals can make the hidden rows of more ranges unsure.
 	recounted := false
-	for unsure := p.ledger.unsure(); len(unsure) > 0; unsure = p.ledger.unsure() {
-		if err := p.sweep(ctx, unsure, nil, nil); err != nil {
+	for unsure := c.index.unsure(); len(unsure) > 0; unsure = c.index.unsure() {
+		if err := c.sweeper.sweep(ctx, unsure, nil, nil); err != nil {
 			return err
 		}
 		recounted = true
 	}
-	count := p.sample.Count
-	// A row that this pass saw come or go may have done so after the count was taken, and balance it by chance.
-	if count == p.expected() && !p.ledger.moved && !recounted {
+	count := c.Sample.Count
+	// A row that this job saw come or go may have done so after the count was taken, and balance it by chance.
+	if count == c.index.expected() && !c.buffer.rowsCameOrWent && !recounted {
 		return nil
 	}
-	if count < p.expected() && !p.small() {
-		if err := p.followDeleteLog(ctx); err != nil {
+	if count < c.index.expected() && !c.isSmall() {
+		if err := c.remover.followDeleteLog(ctx, cmp.Or(since, c.Now().Add(-Overlap))); err != nil {
 			return err
 		}
 	}
 	// A row that arrives meanwhile would hide a removal, so only those that were there before are counted.
-	query, young := p.filter, []string(nil)
-	if created := p.State.Schema.Column(record.CreatedColumn); created != nil && created.Served {
-		from, to := p.youth()
-		query, young = query.And(fmt.Sprintf("%[1]s<%[2]s^OR%[1]s>%[3]s^OR%[1]sISEMPTY", created.Name, from, to)), slices.Collect(maps.Keys(p.young))
+	query, newKeys := c.Filter, []string(nil)
+	if created := c.State.Schema.Column(record.CreatedColumn); created != nil && created.Served {
+		from, to := c.jobPeriod()
+		query, newKeys = query.And(fmt.Sprintf("%[1]s<%[2]s^OR%[1]s>%[3]s^OR%[1]sISEMPTY", created.Name, from, to)), slices.Collect(maps.Keys(c.createdDuringJob))
 	}
-	uncounted, err := p.ledger.versions(ctx, young)
+	uncounted, err := c.buffer.versions(ctx, newKeys)
 	if err == nil {
-		err = p.narrow(ctx, query, uncounted)
+		err = c.narrow(ctx, query, uncounted)
 	}
 	if servicenow.CannotRange(err) {
-		err = p.narrow(ctx, p.filter, nil)
+		err = c.narrow(ctx, c.Filter, nil)
 	}
 	if err != nil {
 		return err
 	}
 	// That misses a new row with no stamp to be seen by, and a key that the instance sorts otherwise than the lake.
 	for _, search := range []func() error{
-		func() error { return p.narrow(ctx, p.filter, nil) },
-		func() error { return p.sweepAll(ctx) },
+		func() error { return c.narrow(ctx, c.Filter, nil) },
+		func() error { return c.sweeper.sweepAll(ctx) },
 	} {
-		if count == p.expected() {
+		if count == c.index.expected() {
 			return nil
 		}
 		// A count that has moved on says no more than that the table is in use.
-		if still, err := p.countIsStill(ctx); !still {
+		if unchanged, err := c.countIsUnchanged(ctx); !unchanged {
 			return err
 		}
 		if err := search(); err != nil {
@@ -69,43 +77,26 @@ func (p *pass) reconcile(ctx context.Context) error {
 	return nil
 }
 
-// expected is what the instance counts if the copy is exact.
-func (p *pass) expected() int { return p.State.Rows() + p.State.Hidden() }
-
-func (p *pass) countIsStill(ctx context.Context) (bool, error) {
-	count, err := p.client.Count(ctx, p.settings.Name, p.filter)
-	return err == nil && count == p.sample.Count, err
-}
-
-// youth is the creation times of the rows that arrive during the pass. Later ones are made up.
-func (p *pass) youth() (from, to string) {
-	return p.client.Literal(p.result.Began), p.client.Literal(p.result.Began.Add(24 * time.Hour))
-}
-
-func (p *pass) noteYoung(rows []record.Row) {
-	from, to := p.youth()
-	for _, row := range rows {
-		if from <= row.Created && row.Created <= to {
-			p.young[row.ID] = true
-		}
-	}
+func (c reconciler) countIsUnchanged(ctx context.Context) (bool, error) {
+	count, err := c.Client.Count(ctx, c.Settings.Name, c.Filter)
+	return err == nil && count == c.Sample.Count, err
 }
 
 // narrow halves the ranges until it has those whose count is off, and sweeps them.
 // uncounted are the stored rows that the query leaves out.
-func (p *pass) narrow(ctx context.Context, query servicenow.Query, uncounted map[string]record.Version) error {
-	expected := make([]int, len(p.State.Ranges))
-	for i, r := range p.State.Ranges {
+func (c reconciler) narrow(ctx context.Context, query servicenow.Query, uncounted map[string]record.Version) error {
+	expected := make([]int, len(c.State.Ranges))
+	for i, r := range c.State.Ranges {
 		expected[i] = r.Rows + r.Hidden
 	}
 	for id := range uncounted {
-		expected[rangeOf(p.State.Ranges, id)]--
+		expected[rangeOf(c.State.Ranges, id)]--
 	}
 	type part struct{ from, to, off int }
 	var suspects []int
 	for parts := []part{{to: len(expected)}}; len(parts) > 0; {
-		err := p.inParallel(ctx, len(parts), func(ctx context.Context, i int) (err error) {
-			parts[i].off, err = p.client.Count(ctx, p.settings.Name, query.Within(p.ledger.span(parts[i].from, parts[i].to)))
+		err := c.Client.InParallel(ctx, len(parts), func(ctx context.Context, i int) (err error) {
+			parts[i].off, err = c.Client.Count(ctx, c.Settings.Name, query.Within(c.index.span(parts[i].from, parts[i].to)))
 			for _, rows := range expected[parts[i].from:parts[i].to] {
 				parts[i].off -= rows
 			}
@@ -129,5 +120,5 @@ func (p *pass) narrow(ctx context.Context, query servicenow.Query, uncounted map
 		parts = halves
 	}
 	slices.Sort(suspects)
-	return p.sweep(ctx, suspects, nil, nil)
+	return c.sweeper.sweep(ctx, suspects, nil, nil)
 }

@@ -12,12 +12,13 @@ import (
 	"nowlake/connector/cmdb"
 	"nowlake/connector/config"
 	"nowlake/connector/erase"
-	"nowlake/connector/extract"
+	"nowlake/connector/extract/probe"
 	"nowlake/connector/lake"
 	"nowlake/connector/pipeline"
 	"nowlake/connector/policy"
 	"nowlake/connector/record"
 	"nowlake/connector/repolist"
+	"nowlake/connector/schema"
 	"nowlake/connector/servicenow"
 )
 
@@ -41,8 +42,8 @@ type check struct {
 	saved lake.Saved
 	rules *policy.Rules
 
-	source     *extract.Source
-	dictionary *servicenow.Dictionary
+	client     *servicenow.Client
+	dictionary *schema.Dictionary
 }
 
 // Check looks at all that a run depends on, going on past each fault as far as it can. It changes nothing.
@@ -60,17 +61,17 @@ func (r *Report) Check(ctx context.Context, setup Setup) {
 		c.Unchecked("tables", "the account can sign in")
 		return
 	}
-	defer c.source.Client.Close()
+	defer c.client.Close()
 	c.checkDictionary(ctx)
-	if err := c.source.CheckDeleteLog(ctx); err != nil {
+	if err := c.checkDeleteLog(ctx); err != nil {
 		c.add(Warning, "delete log", "%s", err)
 	} else {
 		c.add(OK, "delete log", "readable")
 	}
 	tables := c.expand(ctx, entries)
-	c.Block("settings", pipeline.CheckLimits(ctx, c.source, c.Config, tables, c.saved.States))
+	c.Block("settings", pipeline.CheckLimits(ctx, c.client, c.rules, c.Config, tables, c.saved.States))
 	found := c.inspectTables(ctx, tables)
-	if i := slices.IndexFunc(found, func(f extract.Inspection) bool { return f.Stamped != nil }); i >= 0 {
+	if i := slices.IndexFunc(found, func(f inspection) bool { return f.Stamped != nil }); i >= 0 {
 		c.checkTime(ctx, *found[i].Stamped)
 	}
 	for i, table := range tables {
@@ -95,7 +96,7 @@ func (c *check) checkSettings() (entries []config.Table) {
 		c.Block("settings", config.Invalid(errors.New("there is nothing to copy: list `tables`, or leave `cmdb` on")))
 	}
 	for _, entry := range c.Config.Tables {
-		if _, err := extract.NewSource(nil, c.rules).Table(entry); c.Block("settings", err) {
+		if _, err := probe.NewTarget(entry, c.rules); c.Block("settings", err) {
 			entry.Query, entry.IncrementalQuery = "", ""
 		}
 		entries = append(entries, entry)
@@ -120,7 +121,7 @@ func (c *check) signIn(ctx context.Context, entries []config.Table) bool {
 		return false
 	}
 	c.add(OK, "sign-in", "%s, with auth %s", client.Host(), c.Config.ServiceNow.Auth)
-	c.source, c.dictionary = extract.NewSource(client, c.rules), servicenow.NewDictionary(client)
+	c.client, c.dictionary = client, schema.NewDictionary(client)
 	return true
 }
 
@@ -128,7 +129,7 @@ func (c *check) checkDictionary(ctx context.Context) {
 	// An ACL may also leave the dictionary open but empty, so it is asked to describe itself.
 	columns, err := c.dictionary.Columns(ctx, "sys_db_object")
 	switch {
-	case err != nil && !errors.Is(err, servicenow.ErrNoDictionary):
+	case err != nil && !errors.Is(err, schema.ErrNoDictionary):
 		c.Block("dictionary", err)
 	case len(columns) == 0:
 		c.add(Warning, "dictionary", "the account cannot read sys_db_object and sys_dictionary, so columns are stored as text; "+
@@ -152,14 +153,13 @@ func (c *check) expand(ctx context.Context, entries []config.Table) []config.Tab
 }
 
 // inspectTables gives each table a connection of its own, so that no wait for one is timed.
-func (c *check) inspectTables(ctx context.Context, tables []config.Table) []extract.Inspection {
-	found := make([]extract.Inspection, len(tables))
+func (c *check) inspectTables(ctx context.Context, tables []config.Table) []inspection {
+	found := make([]inspection, len(tables))
 	var group errgroup.Group
-	group.SetLimit(c.source.Client.Connections())
+	group.SetLimit(c.client.Connections())
 	for i, entry := range tables {
 		group.Go(func() error {
-			table, _ := c.source.Table(entry) // checkSettings left only filters that parse
-			found[i] = table.Inspect(ctx, c.state(entry), c.dictionary)
+			found[i] = c.inspect(ctx, entry)
 			return nil
 		})
 	}
@@ -171,13 +171,13 @@ func (c *check) state(table config.Table) *record.State {
 	return cmp.Or(c.saved.States[table.As], &record.State{})
 }
 
-func (c *check) reportTable(ctx context.Context, table config.Table, found extract.Inspection) {
+func (c *check) reportTable(ctx context.Context, table config.Table, found inspection) {
 	subject, loaded := "table "+table.As, c.state(table).Loaded()
 	for _, fault := range found.Faults {
-		if errors.Is(fault, extract.ErrNotInstalled) && !loaded {
+		if errors.Is(fault, probe.ErrNotInstalled) && !loaded {
 			return
 		}
-		if errors.Is(fault, extract.ErrUnreadable) && table.Optional && !loaded {
+		if errors.Is(fault, probe.ErrUnreadable) && table.Optional && !loaded {
 			c.add(Warning, subject, "it will be skipped: %s", fault)
 		} else {
 			c.Block(subject, fault)
@@ -187,7 +187,7 @@ func (c *check) reportTable(ctx context.Context, table config.Table, found extra
 		c.add(Warning, subject, "%s", note)
 	}
 	if c.lake != nil && c.saved.States[table.As] == nil {
-		if foreign, err := c.lake.Table(table.As, "").Foreign(ctx); !c.Block(subject, err) && foreign {
+		if elsewhere, err := c.lake.Table(table.As, "").MadeElsewhere(ctx); !c.Block(subject, err) && elsewhere {
 			c.add(Warning, subject, "%s.%s was not made by a direct run, so only --mode lakeflow can use it", c.lake.Bronze, table.As)
 		}
 	}
@@ -195,8 +195,9 @@ func (c *check) reportTable(ctx context.Context, table config.Table, found extra
 		return
 	}
 	size := TableSize{Table: table.As, Name: table.Name, Rows: found.Rows, Hidden: found.Hidden, Columns: len(found.Columns)}
+	size.NextRun = string(found.Plan.Action) + ", as " + found.Plan.Reason
 	if !loaded && len(found.Faults) == 0 {
-		size.FirstLoad = &Estimate{found.Rows - found.Hidden, found.Bytes, found.Busy.Seconds() / float64(c.source.Client.Connections())}
+		size.FirstLoad = &Estimate{found.Rows - found.Hidden, found.Bytes, found.Busy.Seconds() / float64(c.client.Connections())}
 		c.FirstLoad = cmp.Or(c.FirstLoad, &Estimate{})
 		c.FirstLoad.Rows += size.FirstLoad.Rows
 		c.FirstLoad.Bytes += size.FirstLoad.Bytes
@@ -206,7 +207,7 @@ func (c *check) reportTable(ctx context.Context, table config.Table, found extra
 }
 
 // checkModel holds the mapping against the columns that would be copied.
-func (c *check) checkModel(ctx context.Context, tables []config.Table, found []extract.Inspection) {
+func (c *check) checkModel(ctx context.Context, tables []config.Table, found []inspection) {
 	if c.mapping == nil {
 		return
 	}

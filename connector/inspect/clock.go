@@ -13,7 +13,7 @@ const maxSkew = 2 * time.Minute
 
 // checkTime tries the instance's clock, and the zones that it serves and reads times in.
 func (c *check) checkTime(ctx context.Context, row servicenow.Stamped) {
-	client := c.source.Client
+	client := c.client
 	page, err := client.Page(ctx, servicenow.Read{Table: row.Table, Columns: []string{record.KeyColumn}}, servicenow.Window{Limit: 1})
 	if c.Block("clock", err) {
 		return

@@ -45,7 +45,7 @@ const sampledOwners = 150
 // It only adds a reason, so a request that fails is left to the checks of the tables.
 func (c *check) checkInactiveUsers(ctx context.Context, copied map[string]cmdb.Table) {
 	users, fields := c.mapping.Owners()
-	client := c.source.Client
+	client := c.client
 	if len(fields) == 0 || !slices.Contains(copied[users].Columns, "active") {
 		return
 	}

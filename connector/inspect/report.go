@@ -52,6 +52,8 @@ type TableSize struct {
 	Rows    int    `json:"rows"`
 	Hidden  int    `json:"rows_hidden"`
 	Columns int    `json:"columns"`
+	// NextRun says what a run would start with, and why.
+	NextRun string `json:"next_run"`
 	// FirstLoad is nil once the table has been loaded, and while it is blocked.
 	FirstLoad *Estimate `json:"first_load,omitempty"`
 }

@@ -14,6 +14,7 @@ import (
 	"nowlake/connector/lake"
 	"nowlake/connector/policy"
 	"nowlake/connector/record"
+	"nowlake/connector/support/wait"
 )
 
 // Publisher is one source's producer. Its topics may catch up at once; their transactions take turns.
@@ -196,9 +197,8 @@ func (s *session) commit(ctx context.Context, topic string, messages []*kgo.Reco
 		return errSessionEnded
 	}
 	// A stop lets the transaction end: one left open holds consumers up until it times out.
-	ending, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	ending, cancel := wait.WithGrace(ctx, commitGrace)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(commitGrace, cancel) })()
 	err = s.within(ending, func(ctx context.Context) error {
 		if err := s.client.BeginTransaction(); err != nil {
 			return err

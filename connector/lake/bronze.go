@@ -36,8 +36,8 @@ func (t *Table) Envelope() string { return t.As + "_envelope" }
 // History is the view of every version.
 func (t *Table) History() string { return t.As + "_history" }
 
-// Foreign reports whether something else than a direct run has made a table under this one's name in Bronze.
-func (t *Table) Foreign(ctx context.Context) (bool, error) {
+// MadeElsewhere reports whether something else than a direct run has made a table under this one's name in Bronze.
+func (t *Table) MadeElsewhere(ctx context.Context) (bool, error) {
 	if !t.lake.Has(t.Bronze, t.As) {
 		return false, nil
 	}
@@ -84,9 +84,9 @@ func (t *Table) withStaged(ctx context.Context, write func(io.Writer) error, use
 	return use(staged)
 }
 
-// Save stores this table's state alone.
+// Save stores this table's state at once, in the middle of a step.
 func (t *Table) Save(ctx context.Context, state *record.State) error {
-	return t.lake.Save(ctx, Saved{States: map[string]*record.State{t.As: state}})
+	return t.lake.Keeper.checkpoint(ctx, t.As, state)
 }
 
 // nextSeq never gives a number twice: a batch that seemed to fail may yet land.

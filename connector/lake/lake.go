@@ -34,9 +34,12 @@ type Lake struct {
 	// Zone is that of the raw times, if they are not UTC.
 	Zone string
 
-	lease Lease
-	asks  *gathering[*ask]
-	saves *gathering[savedState]
+	// Keeper owns the states of a run.
+	Keeper *Keeper
+
+	lease      Lease
+	keyQueries *combiner[*keyQuery]
+	saves      *combiner[savedState]
 
 	mu sync.Mutex
 	// present is the tables and views of each schema that exists.
@@ -66,8 +69,9 @@ func Lock(ctx context.Context, engine Engine, source string) (*Lake, error) {
 
 func newLake(engine Engine, source string) *Lake {
 	l := &Lake{Session: NewSession(engine), Names: NamesFor(source), present: map[string]map[string]bool{}, lastSeq: map[string]int64{}}
-	l.asks = &gathering[*ask]{run: l.answer, limit: 5 * idsPerAsk}
-	l.saves = &gathering[savedState]{run: l.saveStates, limit: 4 << 20}
+	l.Keeper = newKeeper(l)
+	l.keyQueries = &combiner[*keyQuery]{run: l.runKeyQueries, limit: 5 * idsPerQuery}
+	l.saves = &combiner[savedState]{run: l.saveStates, limit: 4 << 20}
 	return l
 }
 

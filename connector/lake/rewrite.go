@@ -86,8 +86,8 @@ func (t *Table) HasHash(ctx context.Context, version StoredVersion) (bool, error
 
 // EachVersionOf visits every version of some records, whose keys are in lower case. A removal has no payload.
 func (t *Table) EachVersionOf(ctx context.Context, ids []string, visit func(id string, payload []byte) error) error {
-	for some := range slices.Chunk(ids, idsPerAsk) {
-		err := t.lake.Each(ctx, "erase/versions", ask{Bronze: t.Bronze, As: t.As, IDs: some}, func(rows *sql.Rows) error {
+	for some := range slices.Chunk(ids, idsPerQuery) {
+		err := t.lake.Each(ctx, "erase/versions", keyQuery{Bronze: t.Bronze, As: t.As, IDs: some}, func(rows *sql.Rows) error {
 			var id string
 			var payload []byte
 			if err := rows.Scan(&id, &payload); err != nil {
@@ -104,7 +104,7 @@ func (t *Table) EachVersionOf(ctx context.Context, ids []string, visit func(id s
 
 // EraseRecords replaces every version of some stored records by one removal, which tells whoever follows Bronze.
 func (t *Table) EraseRecords(ctx context.Context, ids []string, state *record.State) error {
-	for some := range slices.Chunk(ids, idsPerAsk) {
+	for some := range slices.Chunk(ids, idsPerQuery) {
 		removals := make([]record.Change, len(some))
 		for i, id := range some {
 			removals[i] = record.Change{Kind: record.Delete, Reason: record.ErasedOnRequest}
@@ -113,7 +113,7 @@ func (t *Table) EraseRecords(ctx context.Context, ids []string, state *record.St
 		if err := t.Append(ctx, removals, time.Now(), state); err != nil {
 			return err
 		}
-		if err := t.lake.Write(ctx, "erase/records", ask{Bronze: t.Bronze, As: t.As, IDs: record.LowerKeys(some)}); err != nil {
+		if err := t.lake.Write(ctx, "erase/records", keyQuery{Bronze: t.Bronze, As: t.As, IDs: record.LowerKeys(some)}); err != nil {
 			return err
 		}
 	}

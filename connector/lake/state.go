@@ -121,7 +121,7 @@ func measured(state *record.State, extent record.Extent, known int64) {
 	if known != state.Bronze.Rows {
 		// Batches behind the cursors have changed, so nothing that was derived from them holds.
 		state.Silver, state.Stale = record.Cursor{}, true
-		state.SweepNow()
+		state.OweSweep()
 	}
 	state.Stale = state.Stale || extent.Rows != known
 	state.Bronze = record.Extent{Seq: max(extent.Seq, state.Bronze.Seq), Rows: extent.Rows}

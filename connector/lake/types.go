@@ -1,9 +1,11 @@
 package lake
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
+
+	"github.com/zeebo/xxh3"
 
 	"nowlake/connector/record"
 	statements "nowlake/sql"
@@ -32,12 +34,7 @@ var sqlTypes = map[string]string{
 }
 
 // SQLType is the type that a column has in Silver.
-func SQLType(column record.Column) string {
-	if name, ok := sqlTypes[kindOf(column)]; ok {
-		return name
-	}
-	return "STRING"
-}
+func SQLType(column record.Column) string { return typedColumn{Kind: kindOf(column)}.Type() }
 
 // kindOf knows the two system stamps even where the dictionary is unreadable.
 func kindOf(column record.Column) string {
@@ -66,6 +63,9 @@ func (c typedColumn) CastTo() string {
 	}
 	return sqlTypes[c.Kind]
 }
+
+// Type is its type in Silver.
+func (c typedColumn) Type() string { return cmp.Or(sqlTypes[c.Kind], "STRING") }
 
 // Checked reports whether a value can fail to fit.
 func (c typedColumn) Checked() bool { return c.Kind != "" && c.Kind != "list" }
@@ -105,10 +105,37 @@ func (t typedTable) Fields() string {
 	return strings.Join(fields, ", ")
 }
 
-// Labelled lists the columns that have a comment.
-func (t typedTable) Labelled() []typedColumn {
-	return slices.DeleteFunc(slices.Clone(t.Columns), func(c typedColumn) bool { return c.Label == "" })
+// casts is the SQL that decides a typed value.
+func (t typedTable) casts() string {
+	return digest(t.lake.statements.Source("silver/cast", "silver/typed"))
 }
+
+// fingerprint changes when the same Bronze would give other values.
+func (t typedTable) fingerprint() string {
+	parts := []string{t.casts(), t.lake.Zone}
+	for _, column := range t.Columns {
+		parts = append(parts, column.Name, column.Kind, column.CastTo())
+	}
+	return digest(parts)
+}
+
+// fingerprintOfFormat1 spares an upgrade the rebuild, for as long as the casts are those of format 1.
+func (t typedTable) fingerprintOfFormat1() string {
+	if t.casts() != "CASTS" {
+		return t.fingerprint()
+	}
+	return digest(t.Columns)
+}
+
+func (t typedTable) labels() string {
+	var parts []string
+	for _, column := range t.Columns {
+		parts = append(parts, column.Name, column.Label)
+	}
+	return digest(parts)
+}
+
+func digest(value any) string { return fmt.Sprintf("%016x", xxh3.Hash(fmt.Append(nil, value))) }
 
 // Stamp is the envelope's marker, as a column to cast.
 func (t typedTable) Stamp() typedColumn {

@@ -9,11 +9,11 @@ import (
 	"nowlake/connector/record"
 )
 
-// idsPerAsk keeps a statement's text far below a warehouse's limit of 16 MiB.
-const idsPerAsk = 20000
+// idsPerQuery keeps a statement's text far below a warehouse's limit of 16 MiB.
+const idsPerQuery = 20000
 
-// ask is one table's question for the live rows with some keys.
-type ask struct {
+// keyQuery asks for one table's live rows with some keys.
+type keyQuery struct {
 	Bronze, As string
 	IDs        []string
 	Spans      []record.Span
@@ -22,9 +22,9 @@ type ask struct {
 
 // Joined is the keys as one text, if they are many and none holds a comma.
 // Parsing a literal for each would take longer than finding them.
-func (a *ask) Joined() string {
+func (q *keyQuery) Joined() string {
 	const many = 2000
-	if joined := strings.Join(a.IDs, ","); len(a.IDs) >= many && strings.Count(joined, ",") < len(a.IDs) {
+	if joined := strings.Join(q.IDs, ","); len(q.IDs) >= many && strings.Count(joined, ",") < len(q.IDs) {
 		return joined
 	}
 	return ""
@@ -33,22 +33,22 @@ func (a *ask) Joined() string {
 // Versions returns the live rows whose key is among ids or, in lower case, within one of the spans.
 func (t *Table) Versions(ctx context.Context, ids []string, spans []record.Span) (map[string]record.Version, error) {
 	found := make(map[string]record.Version, len(ids))
-	var asks []*ask
-	for some := range slices.Chunk(ids, idsPerAsk) {
-		asks = append(asks, &ask{Bronze: t.Bronze, As: t.As, IDs: some, found: found})
+	var queries []*keyQuery
+	for some := range slices.Chunk(ids, idsPerQuery) {
+		queries = append(queries, &keyQuery{Bronze: t.Bronze, As: t.As, IDs: some, found: found})
 	}
 	if len(spans) > 0 {
-		asks = append(asks, &ask{Bronze: t.Bronze, As: t.As, Spans: spans, found: found})
+		queries = append(queries, &keyQuery{Bronze: t.Bronze, As: t.As, Spans: spans, found: found})
 	}
-	if t.lake.Engine.Local() && len(asks) > 0 {
-		return found, t.lake.answer(ctx, asks)
+	if t.lake.Engine.Local() && len(queries) > 0 {
+		return found, t.lake.runKeyQueries(ctx, queries)
 	}
-	return found, t.lake.asks.do(ctx, func(a *ask) int { return len(a.IDs) + 100*len(a.Spans) }, asks...)
+	return found, t.lake.keyQueries.do(ctx, func(q *keyQuery) int { return len(q.IDs) + 100*len(q.Spans) }, queries...)
 }
 
-func (l *Lake) answer(ctx context.Context, asks []*ask) error {
-	return l.eachVersion(ctx, "lake/versions", asks, func(asker int, version record.Version) {
-		asks[asker].found[version.ID] = version
+func (l *Lake) runKeyQueries(ctx context.Context, queries []*keyQuery) error {
+	return l.eachVersion(ctx, "lake/versions", queries, func(query int, version record.Version) {
+		queries[query].found[version.ID] = version
 	})
 }
 
@@ -57,17 +57,17 @@ func (t *Table) Each(ctx context.Context, visit func(record.Version)) error {
 	if !t.lake.Has(t.Bronze, t.As) {
 		return nil
 	}
-	all := []*ask{{Bronze: t.Bronze, As: t.As, Spans: []record.Span{{}}}}
+	all := []*keyQuery{{Bronze: t.Bronze, As: t.As, Spans: []record.Span{{}}}}
 	return t.lake.eachVersion(ctx, "lake/versions_in_order", all, func(_ int, version record.Version) { visit(version) })
 }
 
-func (l *Lake) eachVersion(ctx context.Context, statement string, asks []*ask, visit func(int, record.Version)) error {
-	var asker int
+func (l *Lake) eachVersion(ctx context.Context, statement string, queries []*keyQuery, visit func(int, record.Version)) error {
+	var query int
 	var v record.Version
-	return l.Each(ctx, statement, asks, func(rows *sql.Rows) error {
-		err := rows.Scan(&asker, &v.ID, &v.Stamp, &v.ModCount, &v.Hash)
+	return l.Each(ctx, statement, queries, func(rows *sql.Rows) error {
+		err := rows.Scan(&query, &v.ID, &v.Stamp, &v.ModCount, &v.Hash)
 		if err == nil {
-			visit(asker, v)
+			visit(query, v)
 		}
 		return err
 	})
@@ -76,8 +76,8 @@ func (l *Lake) eachVersion(ctx context.Context, statement string, asks []*ask, v
 // Payloads returns the stored JSON of the live rows among ids.
 func (t *Table) Payloads(ctx context.Context, ids []string) (map[string][]byte, error) {
 	payloads := make(map[string][]byte, len(ids))
-	for some := range slices.Chunk(ids, idsPerAsk) {
-		err := t.lake.Each(ctx, "lake/payloads", ask{Bronze: t.Bronze, As: t.As, IDs: some}, func(rows *sql.Rows) error {
+	for some := range slices.Chunk(ids, idsPerQuery) {
+		err := t.lake.Each(ctx, "lake/payloads", keyQuery{Bronze: t.Bronze, As: t.As, IDs: some}, func(rows *sql.Rows) error {
 			var id string
 			var payload []byte
 			err := rows.Scan(&id, &payload)

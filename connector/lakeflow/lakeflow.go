@@ -19,6 +19,7 @@ import (
 	"nowlake/connector/policy"
 	"nowlake/connector/record"
 	"nowlake/connector/repolist"
+	"nowlake/connector/schema"
 	"nowlake/connector/servicenow"
 )
 
@@ -28,12 +29,12 @@ type Source struct {
 	mapping    *cmdb.Mapping
 	list       *repolist.List
 	client     *servicenow.Client
-	dictionary *servicenow.Dictionary
+	dictionary *schema.Dictionary
 }
 
 // Open checks the settings. It sends nothing.
 func Open(settings *config.Config, client *servicenow.Client) (s *Source, err error) {
-	s = &Source{config: settings, client: client, dictionary: servicenow.NewDictionary(client)}
+	s = &Source{config: settings, client: client, dictionary: schema.NewDictionary(client)}
 	if settings.CMDB {
 		var errList error
 		s.mapping, err = cmdb.LoadMapping(settings.Mapping)
@@ -82,7 +83,7 @@ func (s *Source) signIn(ctx context.Context) error {
 // describe reads a table's columns. There are none if the account cannot read the dictionary.
 func (s *Source) describe(ctx context.Context, table config.Table) (record.Schema, error) {
 	columns, err := s.dictionary.Columns(ctx, table.Name)
-	if errors.Is(err, servicenow.ErrNoDictionary) {
+	if errors.Is(err, schema.ErrNoDictionary) {
 		return record.Schema{}, nil
 	}
 	return record.Schema{Columns: columns}, err
@@ -110,11 +111,11 @@ func (s *Source) refuseDirect(ctx context.Context, l *lake.Lake) (map[string]str
 	}
 	var direct []string
 	for _, table := range s.config.Tables {
-		foreign, err := l.Table(table.As, "").Foreign(ctx)
+		elsewhere, err := l.Table(table.As, "").MadeElsewhere(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if l.Has(l.Bronze, table.As) && !foreign {
+		if l.Has(l.Bronze, table.As) && !elsewhere {
 			direct = append(direct, table.As)
 		}
 	}

@@ -19,7 +19,6 @@ import (
 	"nowlake/connector/lake"
 	"nowlake/connector/pipeline"
 	"nowlake/connector/record"
-	"nowlake/connector/suggest"
 )
 
 const (
@@ -92,19 +91,11 @@ func (s *Source) BuildSilver(ctx context.Context, engine lake.Engine, acceptLoss
 
 // namesInLake takes tables by either of their names.
 func (s *Source) namesInLake(typed []string) (names []string, err error) {
-	var known []string
-	typed = config.SplitList(strings.ToLower(strings.Join(typed, ",")))
-	for _, table := range s.config.Tables {
-		if known = append(known, table.Name, table.As); slices.Contains(typed, table.Name) || slices.Contains(typed, table.As) {
-			names = append(names, table.As)
-		}
+	tables, err := pipeline.Named(s.config.Tables, func(table config.Table) config.Table { return table }, typed)
+	for _, table := range tables {
+		names = append(names, table.As)
 	}
-	for _, name := range typed {
-		if !slices.Contains(known, name) {
-			err = errors.Join(err, fmt.Errorf("%s is not among the settings' `tables`%s", name, suggest.Nearest(name, known)))
-		}
-	}
-	return names, config.Invalid(err)
+	return names, err
 }
 
 func (b *build) findTables(ctx context.Context, began time.Time) error {
@@ -200,20 +191,13 @@ func (b *build) compare(ctx context.Context, acceptLoss []string) error {
 		report.Live, report.Inserted, report.Removed = landed, landed-kept, held-kept
 		if keys != landed {
 			faults = append(faults, fmt.Errorf("%s: %d landed rows have %d sys_ids; give the table scd_type SCD_TYPE_1 and reload with hwm_reset", as, landed, keys))
-		} else if wholesale(held, kept) && !slices.Contains(acceptLoss, as) {
+		} else if lost := record.IsMassDelete(held-kept, held) || kept == 0 && held > 2; lost && !slices.Contains(acceptLoss, as) {
 			faults = append(faults, fmt.Errorf("%s: %d of its %d rows have vanished from Bronze, so the connection's user may have lost a role; "+
 				"Silver is left as it was. If they are really gone, run with --accept-loss %[1]s (the job's accept_loss)", as, held-kept, held))
 		}
 		return nil
 	})
 	return errors.Join(append(faults, err)...)
-}
-
-// wholesale reports whether so much has vanished that a lost grant is likelier than deletion.
-// Lakeflow leaves nothing that tells the two apart.
-func wholesale(held, kept int) bool {
-	gone := held - kept
-	return gone >= 10 && gone*4 > held || kept == 0 && gone > 2
 }
 
 // write is given the notes of the last build.
@@ -272,7 +256,7 @@ func (b *build) writeTable(ctx context.Context, t *landedTable, sameShape bool) 
 		}
 	}
 	if sameShape && t.Built {
-		differing, err := t.Astray(ctx, t.columns)
+		differing, err := t.CountMismatches(ctx, t.columns)
 		if err != nil || differing == 0 {
 			return err
 		}
@@ -283,8 +267,8 @@ func (b *build) writeTable(ctx context.Context, t *landedTable, sameShape bool) 
 
 func (b *build) modelTables() map[string]cmdb.Table {
 	tables := map[string]cmdb.Table{}
-	for _, t := range slices.Backward(b.tables) { // of two copies of one table, the model takes the first
-		tables[t.settings.Name] = cmdb.NewTable(t.As, t.columns, nil)
+	for name, t := range pipeline.ModelInputs(b.mapping, b.tables, func(t *landedTable) config.Table { return t.settings }) {
+		tables[name] = cmdb.NewTable(t.As, t.columns, nil)
 	}
 	return tables
 }

@@ -3,21 +3,21 @@ package live
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
-	"nowlake/connector/extract"
+	"nowlake/connector/config"
+	"nowlake/connector/policy"
 	"nowlake/connector/record"
-	"nowlake/connector/servicenow"
+	"nowlake/connector/schema"
 )
 
-// schema is one of Azure Data Factory's two, each of which gives a column's name an ending.
-type schema string
+// view is one of Azure Data Factory's two schemas, each of which gives a column's name an ending.
+type view string
 
 const (
-	actual  schema = "_value"
-	display schema = "_display_value"
+	actual  view = "_value"
+	display view = "_display_value"
 )
 
 // field is a column of the instance, or its label.
@@ -34,28 +34,26 @@ func mayHaveLabel(column record.Column) bool {
 	return column.HasLabel() || column.Type == "" && !record.Bookkeeping(column.Name)
 }
 
-var columnName = regexp.MustCompile(`^[a-z0-9_$]+(\.[a-z0-9_$]+)*$`)
-
 // resolve finds what a name stands for. Whether the instance serves it is found out later.
 func (r *run) resolve(ctx context.Context, written string) (field, error) {
 	name := strings.ToLower(written)
-	if !columnName.MatchString(name) {
+	if !config.IsColumnName(name) {
 		return field{}, refuse("%.80q is no column's name; `nowlake tables %s` lists them", written, r.Table)
 	}
 	whole, err := r.describe(ctx, name)
 	if err != nil {
 		return field{}, err
 	}
-	for _, ending := range map[schema][]string{"": {record.LabelSuffix}, actual: {string(actual)}, display: {string(display), string(actual)}}[r.schema] {
+	for _, ending := range map[view][]string{"": {record.LabelSuffix}, actual: {string(actual)}, display: {string(display), string(actual)}}[r.view] {
 		if base, ok := strings.CutSuffix(name, ending); ok && base != "" {
 			column, err := r.describe(ctx, base)
 			// A column may itself have such an ending.
-			if whole.Type == "" || column.Type != "" && r.schema != "" {
+			if whole.Type == "" || column.Type != "" && r.view != "" {
 				return r.newField(column, name, ending != string(actual)), err
 			}
 		}
 	}
-	return r.newField(whole, name, r.schema == display), nil
+	return r.newField(whole, name, r.view == display), nil
 }
 
 func (r *run) describe(ctx context.Context, name string) (record.Column, error) {
@@ -63,7 +61,7 @@ func (r *run) describe(ctx context.Context, name string) (record.Column, error) 
 		return *column, nil
 	}
 	column, err := r.dictionary.Follow(ctx, r.Table, name)
-	if errors.Is(err, servicenow.ErrNoDictionary) {
+	if errors.Is(err, schema.ErrNoDictionary) {
 		err = nil
 	}
 	return column, err
@@ -77,10 +75,10 @@ func (r *run) newField(column record.Column, heading string, label bool) field {
 // glance are the columns that tell rows apart in most tables.
 var glance = []string{"number", "user_name", "name", "short_description", record.KeyColumn}
 
-func (r *run) allFields(outline extract.Outline) (fields []field) {
-	for _, column := range outline.Columns {
-		if !slices.Contains(outline.Withheld, column.Name) {
-			fields = append(fields, r.newField(column, column.Name+string(r.schema), r.schema == display))
+func (r *run) allFields(rules *policy.Policy) (fields []field) {
+	for _, column := range r.known.Columns {
+		if !rules.Rule(column.Name).Drop {
+			fields = append(fields, r.newField(column, column.Name+string(r.view), r.view == display))
 		}
 	}
 	var few []field

@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"nowlake/connector/config"
-	"nowlake/connector/extract"
-	"nowlake/connector/policy"
+	"nowlake/connector/extract/probe"
 	"nowlake/connector/record"
 	"nowlake/connector/render"
+	"nowlake/connector/schema"
 	"nowlake/connector/servicenow"
 )
 
@@ -35,9 +35,9 @@ type Query struct {
 	Glance bool
 
 	// These come only from a statement.
-	schema schema
-	where  []clause
-	order  []servicenow.Sort
+	view  view
+	where []clause
+	order []servicenow.Sort
 }
 
 // Column is a name as the user wrote it, and its heading if that differs.
@@ -62,24 +62,26 @@ const pageSize = 1000
 
 // Run reads the rows. Each value is text as the instance serves it, or nil if it is empty.
 func Run(ctx context.Context, client *servicenow.Client, query Query, output Output) (Result, error) {
-	r := &run{Query: query, output: output, client: client, dictionary: servicenow.NewDictionary(client), row: row{slots: map[string]*slot{}}}
+	r := &run{Query: query, output: output, client: client, dictionary: schema.NewDictionary(client), row: row{slots: map[string]*slot{}}}
 	settings, err := r.plan(ctx)
 	if err != nil {
 		return Result{}, err
 	}
-	table, err := extract.NewSource(client, policy.NewRules(nil, settings)).Table(settings)
-	if err != nil {
-		return Result{}, err
+	table, err := probe.Look(ctx, client, r.dictionary, settings)
+	if err == nil {
+		err = r.begin(table)
 	}
-	browse := extract.Browse{Order: r.order, Want: r.Limit, Begin: r.begin, Visit: r.visit}
-	if len(r.local) > 0 && r.Limit > 0 {
-		browse.Want = All
-	}
-	notes, err := table.Browse(ctx, r.dictionary, browse)
 	if err != nil {
 		return r.result, err
 	}
-	r.result.Notes = slices.Concat(r.result.Notes, notes, r.omissions())
+	rows := browser{Probe: table, order: r.order, want: r.Limit, visit: r.visit}
+	if len(r.local) > 0 && r.Limit > 0 {
+		rows.want = All
+	}
+	if err := rows.read(ctx); err != nil && !errors.Is(err, errEnough) {
+		return r.result, err
+	}
+	r.result.Notes = slices.Concat(r.result.Notes, table.Notes, r.omissions())
 	return r.result, r.open().Close()
 }
 
@@ -88,7 +90,7 @@ type run struct {
 	Query
 	output     Output
 	client     *servicenow.Client
-	dictionary *servicenow.Dictionary
+	dictionary *schema.Dictionary
 
 	// described is what the dictionary has; empty if it cannot be read.
 	described record.Schema
@@ -110,7 +112,7 @@ func (r *run) plan(ctx context.Context) (config.Table, error) {
 		return settings, config.Invalid(fmt.Errorf("%.80q is not a table's name, such as change_request; `nowlake tables` lists them", r.Table))
 	}
 	var err error
-	if r.described.Columns, err = r.dictionary.Columns(ctx, r.Table); err != nil && !errors.Is(err, servicenow.ErrNoDictionary) {
+	if r.described.Columns, err = r.dictionary.Columns(ctx, r.Table); err != nil && !errors.Is(err, schema.ErrNoDictionary) {
 		return settings, err
 	}
 	for _, column := range r.Columns {
@@ -148,19 +150,20 @@ func (r *run) plan(ctx context.Context) (config.Table, error) {
 		}
 		settings.DisplayValues = settings.DisplayValues || f.label
 	}
-	settings.DisplayValues = settings.DisplayValues || len(r.Columns) == 0 && r.schema == display
+	settings.DisplayValues = settings.DisplayValues || len(r.Columns) == 0 && r.view == display
 	return settings, nil
 }
 
-func (r *run) begin(outline extract.Outline) error {
-	r.result.Matching, r.known.Columns = outline.Rows, outline.Columns
+func (r *run) begin(table *probe.Probe) error {
+	r.result.Matching, r.known.Columns = table.Sample.Count, table.Columns()
+	rules := table.Policy()
 	for _, f := range r.fields {
-		if slices.Contains(outline.Withheld, f.Name) {
+		if rules.Rule(f.Name).Drop {
 			return refuse("%s holds a password or another secret, which nowlake never prints; leave it out", f.Name)
 		}
 	}
 	if len(r.Columns) == 0 {
-		r.fields = r.allFields(outline)
+		r.fields = r.allFields(rules)
 	}
 	if r.Labels {
 		r.fields = r.withLabels(r.fields)
@@ -210,7 +213,7 @@ func (r *run) visit(page servicenow.Page) error {
 			return err
 		}
 		if r.result.Printed++; r.result.Printed == r.Limit {
-			return extract.ErrEnough
+			return errEnough
 		}
 	}
 	r.output.Progress(r.read, min(r.result.Matching, max(r.Limit, r.read)))

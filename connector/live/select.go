@@ -76,7 +76,7 @@ func (q *Query) readFrom(selection *parser.SelectQuery) error {
 		return unsupported(source)
 	}
 	if q.Table = strings.ToLower(table.Table.Name); table.Database != nil {
-		if q.schema = map[string]schema{"actual": actual, "display": display}[strings.ToLower(table.Database.Name)]; q.schema == "" {
+		if q.view = map[string]view{"actual": actual, "display": display}[strings.ToLower(table.Database.Name)]; q.view == "" {
 			return refuse("there is no schema %.80s; write Actual.%s, Display.%[2]s or %[2]s", table.Database.Name, q.Table)
 		}
 	}

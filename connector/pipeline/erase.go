@@ -24,10 +24,10 @@ func (p *Pipeline) Erase(ctx context.Context, request erase.Request) (*erase.Rep
 	if err != nil || request.DryRun {
 		return report, err
 	}
-	if err := p.readStatesAgain(ctx); err != nil {
+	if err := p.rereadAll(ctx); err != nil {
 		return report, err
 	}
-	r.publishAll(ctx)
+	faults := r.catchUp(ctx)
 	// The run log and the callbacks hear only of the tables that changed.
 	var told []*TableReport
 	var entries []lake.Entry
@@ -43,7 +43,7 @@ func (p *Pipeline) Erase(ctx context.Context, request erase.Request) (*erase.Rep
 		}
 	}
 	r.summary.Tables = told
-	if err = r.failedTables(); err != nil {
+	if err = errors.Join(append(faults, r.summary.failedTables())...); err != nil {
 		err = fmt.Errorf("the lake is done, but not Kafka; the next run tells it: %w", err)
 	}
 	return report, r.conclude(errors.Join(err, p.Lake.Log(ctx, entries)))
@@ -64,15 +64,16 @@ func (p *Pipeline) enforce(ctx context.Context) (notes []string, err error) {
 	for _, change := range report.Changes {
 		notes = append(notes, fmt.Sprintf("%s: took %s out of Bronze, Silver and the history, for a mask, exclusion or erasure", change.Table, change.Describe()))
 	}
-	if errStates := p.readStatesAgain(ctx); errStates != nil {
+	if errStates := p.rereadAll(ctx); errStates != nil {
 		return notes, errStates
 	}
 	return notes, reason(ctx, err)
 }
 
-func (p *Pipeline) readStatesAgain(ctx context.Context) error {
-	p.saving.Lock()
-	p.modelShape = ""
-	p.saving.Unlock()
-	return p.readStates(ctx, p.Tables)
+func (p *Pipeline) rereadAll(ctx context.Context) error {
+	saved, err := p.reread(ctx, p.Tables)
+	if err == nil {
+		p.Lake.Keeper.AdoptNotes(saved)
+	}
+	return err
 }

@@ -8,16 +8,18 @@ import (
 	"strings"
 
 	"nowlake/connector/config"
-	"nowlake/connector/extract"
+	"nowlake/connector/extract/probe"
+	"nowlake/connector/policy"
 	"nowlake/connector/record"
+	"nowlake/connector/schema"
 	"nowlake/connector/servicenow"
 	"nowlake/connector/suggest"
 )
 
 // CheckLimits refuses a shared mask or exclusion that no table has: a misspelt name would leak the column that was meant.
 // It also learns which column the limited tables show as their label. What the lake knows already costs no request.
-func CheckLimits(ctx context.Context, source *extract.Source, settings *config.Config, tables []config.Table, states map[string]*record.State) error {
-	dictionary := servicenow.NewDictionary(source.Client)
+func CheckLimits(ctx context.Context, client *servicenow.Client, rules *policy.Rules, settings *config.Config, tables []config.Table, states map[string]*record.State) error {
+	dictionary := schema.NewDictionary(client)
 	columnsOf := func(table config.Table) ([]record.Column, error) {
 		if state := states[table.As]; state != nil && len(state.Schema.Columns) > 0 {
 			return state.Schema.Columns, nil
@@ -25,12 +27,12 @@ func CheckLimits(ctx context.Context, source *extract.Source, settings *config.C
 		if table.ForModel {
 			return nil, nil // its entry lists its columns
 		}
-		outline, err := extract.Describe(ctx, source.Client, dictionary, table.Name)
-		if errors.Is(err, extract.ErrUnreadable) {
+		found, err := probe.Describe(ctx, client, dictionary, table.Name)
+		if errors.Is(err, probe.ErrUnreadable) {
 			return nil, nil
 		}
-		source.Rules.Learn(table.Name, record.Schema{Columns: outline.Columns})
-		return outline.Columns, err
+		rules.Learn(table.Name, record.Schema{Columns: found.Columns()})
+		return found.Columns(), err
 	}
 	defaults := settings.TableDefaults
 	defaults.Name = "*"

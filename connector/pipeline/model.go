@@ -5,11 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"nowlake/connector/cmdb"
+	"nowlake/connector/config"
+	"nowlake/connector/erase"
 	"nowlake/connector/lake"
+	"nowlake/connector/policy"
 	"nowlake/connector/repolist"
 )
 
@@ -22,75 +28,100 @@ type ModelReport struct {
 	Unlinked int `json:"unlinked"`
 }
 
-// buildModel builds the CMDB tables, but never from a table that is half loaded or has just failed.
-func (p *Pipeline) buildModel(ctx context.Context) (*ModelReport, []string, error) {
-	if p.mapping == nil {
-		return nil, nil, nil
+// model is the consumer that builds the CMDB tables from the typed ones.
+type model struct {
+	*Pipeline
+	mapping *cmdb.Mapping
+	// list is the one that Open read. A watch reads the file again for each later build.
+	list *repolist.List
+
+	mu       sync.Mutex
+	outcomes map[*Table]lake.Outcome
+	// now is the instance's clock when it was last asked for changes.
+	now time.Time
+}
+
+func (p *Pipeline) newModel() (m *model, err error) {
+	m = &model{Pipeline: p, outcomes: map[*Table]lake.Outcome{}}
+	if m.mapping, err = cmdb.LoadMapping(p.Config.Mapping); err != nil {
+		return nil, err
 	}
-	shape := p.shape()
-	tables, waiting := p.modelTables(shape)
-	if _, ok := tables[p.mapping.Required()]; !ok && waiting == "" {
-		waiting = p.mapping.Required()
+	if err := erase.CheckModelKeeps(m.mapping, policy.FromSettings(p.Config, nil)); err != nil {
+		return nil, err
 	}
+	m.list, err = repolist.Read(p.Config.Repositories)
+	return m, config.Invalid(err)
+}
+
+func (m *model) Notice(event Event) bool {
+	report := event.Report
+	if report == nil {
+		return false
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if report.began.After(m.now) {
+		m.now = report.began
+	}
+	news := report.Changed() || report.Outcome != m.outcomes[event.Table]
+	m.outcomes[event.Table] = report.Outcome
+	return news && slices.Contains(m.mapping.Tables(), event.Table.Name)
+}
+
+// CatchUp never builds from a table that is half loaded or has just failed.
+func (m *model) CatchUp(ctx context.Context) (work Work, err error) {
+	m.mu.Lock()
+	outcomes, now := maps.Clone(m.outcomes), cmp.Or(m.now, time.Now())
+	m.mu.Unlock()
+	before := m.Lake.Keeper.Note(cmdb.Note)
+	tables, waiting := m.inputs(outcomes, before == "")
 	if waiting != "" {
-		return nil, []string{fmt.Sprintf("the CMDB tables were left as they were, since %s is not fully copied", waiting)}, nil
+		return Work{Notes: []string{fmt.Sprintf("the CMDB tables were left as they were, since %s is not fully copied", waiting)}}, nil
 	}
-	list, err := p.repositoryList()
-	if err != nil {
-		return nil, nil, err
-	}
-	model, notes, err := BuildModel(ctx, p.Lake, p.mapping, list, tables, p.instanceTime(), &shape)
-	p.saving.Lock()
-	defer p.saving.Unlock()
-	p.modelShape = shape
-	return model, notes, err
-}
-
-// repositoryList is the list that Open read. A watch reads the file again for each later build.
-func (p *Pipeline) repositoryList() (*repolist.List, error) {
-	if list := p.list.Swap(nil); list != nil {
-		return list, nil
-	}
-	return repolist.Read(p.Config.Repositories)
-}
-
-func (p *Pipeline) shape() string {
-	p.saving.Lock()
-	defer p.saving.Unlock()
-	return p.modelShape
-}
-
-// instanceTime is the instance's clock when it was last asked for changes.
-func (p *Pipeline) instanceTime() (latest time.Time) {
-	for _, table := range p.Tables {
-		if began := table.ending().began; began.After(latest) {
-			latest = began
+	list, shape := m.list, before
+	if m.list = nil; list == nil {
+		if list, err = repolist.Read(m.Config.Repositories); err != nil {
+			return work, err
 		}
 	}
-	return cmp.Or(latest, time.Now())
+	if work.Model, work.Notes, err = BuildModel(ctx, m.Lake, m.mapping, list, tables, now, &shape); err != nil || shape == before {
+		return work, err
+	}
+	// The refresh lets the next build find this one's tables and views.
+	return work, errors.Join(m.Lake.Keeper.SaveNote(ctx, cmdb.Note, shape), m.Lake.Refresh(ctx))
 }
 
-// modelTables returns the model's typed tables, or the name of one that it must wait for.
-func (p *Pipeline) modelTables(shape string) (tables map[string]cmdb.Table, waiting string) {
+// inputs returns the model's typed tables, or the name of one that it must wait for.
+func (m *model) inputs(outcomes map[*Table]lake.Outcome, first bool) (tables map[string]cmdb.Table, waiting string) {
 	tables = map[string]cmdb.Table{}
-	for _, name := range p.mapping.Tables() {
-		i := slices.IndexFunc(p.Tables, func(table *Table) bool { return table.Name == name })
-		if i < 0 {
-			continue
-		}
-		table, outcome := p.Tables[i], p.Tables[i].ending().outcome
+	for name, table := range ModelInputs(m.mapping, m.Tables, (*Table).settings) {
 		state := table.State()
-		switch {
+		switch outcome := outcomes[table]; {
 		case outcome == lake.Failed:
 			return nil, table.As
-		case state.Loaded() && state.Silver.Shape != "" && p.Lake.Has(p.Lake.Silver, table.As):
+		case state.Loaded() && state.Silver.Fingerprint != "" && m.Lake.Has(m.Lake.Silver, table.As):
 			tables[name] = cmdb.NewTable(table.As, table.extractor.Columns(state), state.Schema.Columns)
-		case !outcome.PassedOver() && (!table.Optional || state.Table != "" || shape == ""):
+		case !outcome.PassedOver() && (!table.Optional || state.Table != "" || first):
 			// Left out of this run. Only one that earlier models also did without is not waited for.
 			return nil, table.As
 		}
 	}
+	if _, ok := tables[m.mapping.Required()]; !ok {
+		return nil, m.mapping.Required()
+	}
 	return tables, ""
+}
+
+// ModelInputs pairs each table that the model reads with its first copy, in either mode.
+func ModelInputs[T any](mapping *cmdb.Mapping, copies []T, settings func(T) config.Table) iter.Seq2[string, T] {
+	return func(yield func(string, T) bool) {
+		for _, name := range mapping.Tables() {
+			i := slices.IndexFunc(copies, func(table T) bool { return settings(table).Name == name })
+			if i >= 0 && !yield(name, copies[i]) {
+				return
+			}
+		}
+	}
 }
 
 // BuildModel builds the CMDB tables from typed ones, in either mode. shape is the last build's, and becomes this one's.

@@ -1,18 +1,16 @@
-// Package pipeline is one run, from the instance to Silver. It joins extract and
-// lake, which never import each other. Run, in run.go, reads top to bottom.
+// Package pipeline is one run, from the instance to the consumers. It joins extract and lake, which
+// never import each other. Start at Run, in run.go; table.go has one table's step, and consumer.go the rest.
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"sync"
-	"sync/atomic"
 	"time"
 
-	"nowlake/connector/cmdb"
+	"golang.org/x/sync/semaphore"
+
 	"nowlake/connector/config"
 	"nowlake/connector/erase"
 	"nowlake/connector/extract"
@@ -20,7 +18,6 @@ import (
 	"nowlake/connector/lake"
 	"nowlake/connector/policy"
 	"nowlake/connector/record"
-	"nowlake/connector/repolist"
 	"nowlake/connector/servicenow"
 )
 
@@ -54,35 +51,28 @@ type Pipeline struct {
 	source *extract.Source
 	eraser *erase.Eraser
 	// unlisted holds the states of the copies that the settings no longer have.
-	unlisted  map[string]*record.State
-	mapping   *cmdb.Mapping
-	list      atomic.Pointer[repolist.List]
+	unlisted map[string]*record.State
+	// model and publisher are nil if the settings have no use for them.
+	model     *model
 	publisher *kafka.Publisher
+	followers []*Follower
+	// reading bounds the tables that hold many rows in memory.
+	reading *semaphore.Weighted
 	// notes concern no one table.
 	notes []string
-
-	// saving guards the shapes and each table's saved, and is held while they are written.
-	saving sync.Mutex
-	// modelShape is the model's as last built, and savedShape as the destination has it.
-	modelShape, savedShape string
+	// requestsReported are those that earlier summaries have counted.
+	requestsReported int
 }
 
 // Open checks the settings and the credentials, and only then touches the destination.
 func Open(ctx context.Context, options Options) (_ *Pipeline, err error) {
 	p := &Pipeline{Options: options}
 	if p.Config.CMDB && p.Client != nil {
-		if p.mapping, err = cmdb.LoadMapping(p.Config.Mapping); err != nil {
+		if p.model, err = p.newModel(); err != nil {
 			return nil, err
 		}
-		if err := erase.CheckModelKeeps(p.mapping, policy.FromSettings(p.Config, nil)); err != nil {
-			return nil, err
-		}
-		list, err := repolist.Read(p.Config.Repositories)
-		if err != nil {
-			return nil, config.Invalid(err)
-		}
-		p.list.Store(list)
 	}
+	p.reading = semaphore.NewWeighted(int64(p.tablesAtOnce()))
 	p.source = extract.NewSource(p.Client, policy.FromSettings(p.Config, p.MaskKey))
 	if p.Limits != nil {
 		p.source.Limits = *p.Limits
@@ -103,14 +93,14 @@ func Open(ctx context.Context, options Options) (_ *Pipeline, err error) {
 	if zone := p.Config.ServiceNow.Zone; zone != time.UTC {
 		p.Lake.Zone = zone.String()
 	}
-	if err := p.takeUp(ctx, entries); err != nil {
+	if err := p.prepare(ctx, entries); err != nil {
 		return nil, errors.Join(err, p.Close(ctx))
 	}
 	return p, nil
 }
 
-// takeUp prepares the tables, from what the destination holds.
-func (p *Pipeline) takeUp(ctx context.Context, entries []config.Table) error {
+// prepare prepares the tables, from what the destination holds.
+func (p *Pipeline) prepare(ctx context.Context, entries []config.Table) error {
 	saved, err := p.Lake.Load(ctx)
 	if err != nil {
 		return fmt.Errorf("read the state: %w", err)
@@ -122,7 +112,7 @@ func (p *Pipeline) takeUp(ctx context.Context, entries []config.Table) error {
 		return err
 	}
 	if p.Client != nil {
-		if err := CheckLimits(ctx, p.source, p.Config, entries, saved.States); err != nil {
+		if err := CheckLimits(ctx, p.Client, p.source.Rules, p.Config, entries, saved.States); err != nil {
 			return err
 		}
 	}
@@ -133,9 +123,16 @@ func (p *Pipeline) takeUp(ctx context.Context, entries []config.Table) error {
 	for _, table := range p.Tables {
 		delete(p.unlisted, table.As)
 	}
-	p.prepareTopics()
-	return p.useStates(ctx, saved, p.Tables)
+	if p.Kafka != nil && !p.ReadOnly {
+		p.publisher = kafka.NewPublisher(p.Kafka, p.Lake, p.Config.ServiceNow.Zone, p.source.Rules)
+	}
+	p.followers = p.newFollowers()
+	p.Lake.Keeper.AdoptNotes(saved)
+	return p.adopt(ctx, saved, p.Tables)
 }
+
+// tablesAtOnce is enough to fill the connections.
+func (p *Pipeline) tablesAtOnce() int { return max(8, 2*p.Config.ServiceNow.MaxConnections) }
 
 // Close lets other runs write.
 func (p *Pipeline) Close(ctx context.Context) error {
@@ -145,51 +142,42 @@ func (p *Pipeline) Close(ctx context.Context) error {
 	return p.Lake.Close(ctx)
 }
 
-// readStates takes up the tables from what the destination holds.
-func (p *Pipeline) readStates(ctx context.Context, tables []*Table) error {
+// reread takes some tables' states from the destination again.
+func (p *Pipeline) reread(ctx context.Context, tables []*Table) (lake.Saved, error) {
 	saved, err := p.Lake.Load(ctx)
 	if err != nil {
-		return fmt.Errorf("read the state: %w", err)
+		return saved, fmt.Errorf("read the state: %w", err)
 	}
-	return p.useStates(ctx, saved, tables)
+	return saved, p.adopt(ctx, saved, tables)
 }
 
-func (p *Pipeline) useStates(ctx context.Context, saved lake.Saved, tables []*Table) error {
-	states := map[string]*record.State{}
+func (p *Pipeline) adopt(ctx context.Context, saved lake.Saved, tables []*Table) error {
+	var names []string
 	for _, table := range tables {
-		if states[table.As] = saved.States[table.As]; states[table.As] != nil {
-			continue
-		}
-		states[table.As] = &record.State{}
-		if err := p.refuseForeign(ctx, table); err != nil {
-			return err
-		}
+		names = append(names, table.As)
 	}
-	if err := p.Lake.Measure(ctx, states); err != nil {
-		// A state may have been left behind when the mode was switched.
-		for _, table := range tables {
-			if err := p.refuseForeign(ctx, table); err != nil {
+	err := p.Lake.Keeper.Adopt(ctx, saved, names)
+	for _, table := range tables {
+		// After a switch of mode, a state may be left beside the other mode's table.
+		if err != nil || saved.States[table.As] == nil {
+			if err := p.refuseOtherMode(ctx, table); err != nil {
 				return err
 			}
 		}
-		return fmt.Errorf("read the state: %w", err)
 	}
-	p.saving.Lock()
-	defer p.saving.Unlock()
-	p.savedShape = saved.Notes[cmdb.Note]
-	p.modelShape = cmp.Or(p.modelShape, p.savedShape)
+	if err != nil {
+		return err
+	}
 	for _, table := range tables {
-		table.saved = states[table.As]
-		table.state.Store(table.saved)
-		table.readings++
-		table.announce(table.saved, table.saved.Loaded() && table.saved.Load == nil && !table.saved.Stale)
+		state := table.State()
+		p.tell(Event{Table: table, State: state, Whole: state.Loaded() && state.Load == nil && !state.Stale, Reread: true})
 	}
 	return nil
 }
 
-func (p *Pipeline) refuseForeign(ctx context.Context, table *Table) error {
-	foreign, err := p.Lake.Table(table.As, "").Foreign(ctx)
-	if foreign {
+func (p *Pipeline) refuseOtherMode(ctx context.Context, table *Table) error {
+	elsewhere, err := p.Lake.Table(table.As, "").MadeElsewhere(ctx)
+	if elsewhere {
 		return fmt.Errorf("%s.%s was not made by a direct run, so it is probably a Lakeflow pipeline's, and a source has one mode. "+
 			"Use --mode lakeflow; or to switch, delete that pipeline, drop its tables and run again; or set another `source`", p.Lake.Bronze, table.As)
 	}

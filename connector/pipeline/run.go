@@ -3,20 +3,25 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
 	"golang.org/x/sync/errgroup"
 
-	"nowlake/connector/config"
 	"nowlake/connector/erase"
 	"nowlake/connector/extract"
 	"nowlake/connector/lake"
 	"nowlake/connector/record"
-	"nowlake/connector/servicenow"
+	"nowlake/connector/schema"
+	"nowlake/connector/support/wait"
+)
+
+const (
+	// saveEvery bounds how much finished work a killed run has to do again.
+	saveEvery    = 15 * time.Second
+	closingGrace = 30 * time.Second
 )
 
 // Request is what a user can ask of one run.
@@ -31,25 +36,7 @@ type Request struct {
 	AcceptNewURL bool
 }
 
-// Summary is what a run did.
-type Summary struct {
-	Run     string         `json:"run_id"`
-	Source  string         `json:"source"`
-	Seconds float64        `json:"seconds"`
-	Tables  []*TableReport `json:"tables"`
-	// Model is nil if the CMDB tables were not built.
-	Model *ModelReport `json:"model,omitempty"`
-	Notes []string     `json:"notes,omitempty"`
-	// Error is why the run is not complete, if it is not.
-	Error string `json:"error,omitempty"`
-}
-
-// DropNotInstalled leaves out the tables that nobody asked for and that the instance does not have.
-func (s *Summary) DropNotInstalled() {
-	s.Tables = slices.DeleteFunc(s.Tables, func(report *TableReport) bool { return report.Outcome == lake.NotInstalled })
-}
-
-// Run syncs the tables and builds the model. One failing table does not stop the
+// Run syncs the tables, and then lets the consumers catch up. One failing table does not stop the
 // others, but makes Run return an error. The summary is nil if it could not begin.
 func (p *Pipeline) Run(ctx context.Context, request Request) (*Summary, error) {
 	run, err := p.newRun(request)
@@ -65,8 +52,8 @@ func (p *Pipeline) Run(ctx context.Context, request Request) (*Summary, error) {
 
 	// All changes come before any audit, in case requests are scarce.
 	stopSaving := p.keepSaving(ctx)
-	run.eachTable(ctx, (*Table).sync)
-	run.eachTable(ctx, (*Table).audit)
+	run.eachTable(func(t *Table, report *TableReport) { run.take(ctx, t, report, p.bounded(t.extractor.Sync)) })
+	run.eachTable(func(t *Table, report *TableReport) { run.audit(ctx, t, report, p.bounded(t.extractor.Audit)) })
 	stopSaving()
 
 	return run.finish(ctx)
@@ -78,21 +65,17 @@ type run struct {
 	request    Request
 	id         string
 	began      time.Time
-	dictionary *servicenow.Dictionary
+	dictionary *schema.Dictionary
 	// chosen are the tables to work on, in the order of summary.Tables.
 	chosen, mayLose []*Table
 	summary         *Summary
-	// reading, if set, bounds the tables that hold rows in memory.
-	reading chan struct{}
 }
 
 func (p *Pipeline) newRun(request Request) (*run, error) {
-	r := &run{Pipeline: p, request: request, id: uuid.NewString(), began: time.Now(), dictionary: servicenow.NewDictionary(p.Client)}
+	r := &run{Pipeline: p, request: request, id: uuid.NewString(), began: time.Now(), dictionary: schema.NewDictionary(p.Client)}
 	var errTables, errLoss error
 	r.chosen, errTables = p.Select(request.Tables)
-	if slices.ContainsFunc(request.AcceptLoss, func(names string) bool { return len(config.SplitList(names)) > 0 }) {
-		r.mayLose, errLoss = p.Select(request.AcceptLoss)
-	}
+	r.mayLose, errLoss = Named(p.Tables, (*Table).settings, request.AcceptLoss)
 	r.summary = &Summary{Run: r.id, Source: p.Config.Source, Notes: slices.Clone(p.notes)}
 	for _, table := range r.chosen {
 		r.summary.Tables = append(r.summary.Tables, r.newReport(table, r.began))
@@ -115,54 +98,66 @@ func (r *run) requestFor(table *Table, state *record.State, store extract.Store)
 	return request
 }
 
-// eachTable reads enough tables at once to fill the connections, while more wait for Silver.
-func (r *run) eachTable(ctx context.Context, work func(*Table, context.Context, *run, *TableReport)) {
+// eachTable works on many more tables than may read, as most of them wait for the lake. Each fault goes into its table's report.
+func (r *run) eachTable(work func(*Table, *TableReport)) {
 	var group errgroup.Group
-	r.reading = make(chan struct{}, max(8, 2*r.Config.ServiceNow.MaxConnections))
-	group.SetLimit(4 * cap(r.reading))
+	group.SetLimit(4 * r.tablesAtOnce())
 	for i, table := range r.chosen {
 		group.Go(func() error {
-			work(table, ctx, r, r.summary.Tables[i])
+			work(table, r.summary.Tables[i])
 			return nil
 		})
 	}
-	_ = group.Wait() // each table's fault is in its report
+	_ = group.Wait()
 }
 
-func (r *run) extract(ctx context.Context, pass extraction, request extract.Request) (extract.Result, error) {
-	if r.reading != nil {
-		r.reading <- struct{}{}
-		defer func() { <-r.reading }()
+// bounded has an extraction wait until it may hold many rows in memory.
+func (p *Pipeline) bounded(work extraction) extraction {
+	return func(ctx context.Context, request extract.Request) (extract.Result, error) {
+		if err := p.reading.Acquire(ctx, 1); err != nil {
+			return extract.Result{}, err
+		}
+		defer p.reading.Release(1)
+		return work(ctx, request)
 	}
-	return pass(ctx, request)
 }
 
-// finish builds the model, publishes, and writes what says that the work is done.
+// keepSaving saves finished tables while others are still being read.
+func (p *Pipeline) keepSaving(ctx context.Context) (stop func()) {
+	waiting, stopWaiting := context.WithCancel(ctx)
+	var saver sync.WaitGroup
+	saver.Go(func() {
+		for wait.Sleep(waiting, saveEvery) == nil {
+			_, _ = p.Lake.Keeper.Flush(ctx) // what fails here is tried again, and reported, at the end
+		}
+	})
+	return func() {
+		stopWaiting()
+		saver.Wait()
+	}
+}
+
+// finish saves the states, lets the consumers catch up, and writes what says that the work is done.
 func (r *run) finish(ctx context.Context) (*Summary, error) {
-	var errModel error
-	if ctx.Err() == nil {
-		var notes []string
-		r.summary.Model, notes, errModel = r.buildModel(ctx)
-		r.summary.Notes, errModel = append(r.summary.Notes, notes...), reason(ctx, errModel)
-	}
 	// A stopped run still saves what it finished, so that the next need not read it again.
-	closing, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	closing, cancel := wait.WithGrace(ctx, closingGrace)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(closingGrace, cancel) })()
-	err := r.save(closing)
+	uncounted, err := r.Lake.Keeper.Flush(closing)
+	if uncounted != nil {
+		r.summary.Notes = append(r.summary.Notes, uncounted.Error())
+	}
 	if err == nil && ctx.Err() == nil {
 		// The run may have learnt that a column is a secret.
 		var notes []string
 		notes, err = r.enforce(ctx)
 		r.summary.Notes = append(r.summary.Notes, notes...)
 	}
-	// Kafka comes after Silver and the state, so that its outage holds up neither.
-	r.publishAll(ctx)
+	faults := r.catchUp(ctx)
 	if err == nil {
 		err = r.logAll(closing)
 	}
 	r.summary.DropNotInstalled()
-	return r.summary, r.conclude(errors.Join(r.failedTables(), errModel, err))
+	return r.summary, r.conclude(errors.Join(r.summary.failedTables(), errors.Join(faults...), err))
 }
 
 // conclude completes the summary, and hands it to whoever waits for it.
@@ -170,7 +165,10 @@ func (r *run) conclude(err error) error {
 	if err != nil {
 		r.summary.Error = err.Error()
 	}
-	r.summary.Seconds = time.Since(r.began).Seconds()
+	if r.summary.Seconds = time.Since(r.began).Seconds(); r.Client != nil {
+		sent := int(r.Client.Meter().Requests.Load())
+		r.summary.Requests, r.requestsReported = sent-r.requestsReported, sent
+	}
 	if r.Finished != nil {
 		r.Finished(r.summary)
 	}
@@ -188,25 +186,4 @@ func (r *run) enforceFirst(ctx context.Context) error {
 		return nil
 	}
 	return err
-}
-
-const closingGrace = 30 * time.Second
-
-// failedTables names each cause once, with the tables that it stopped.
-func (r *run) failedTables() error {
-	var causes []string
-	tables := map[string][]string{}
-	for _, report := range r.summary.Tables {
-		if report.Outcome == lake.Failed {
-			if tables[report.Message] == nil {
-				causes = append(causes, report.Message)
-			}
-			tables[report.Message] = append(tables[report.Message], report.Table)
-		}
-	}
-	var faults []error
-	for _, cause := range causes {
-		faults = append(faults, fmt.Errorf("%s: %s", strings.Join(tables[cause], ", "), cause))
-	}
-	return errors.Join(faults...)
 }

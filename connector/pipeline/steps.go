@@ -8,15 +8,18 @@ import (
 
 	"nowlake/connector/erase"
 	"nowlake/connector/lake"
-	"nowlake/connector/servicenow"
+	"nowlake/connector/schema"
+	"nowlake/connector/support/logs"
 )
 
 // Steps is Run taken apart, for a caller that keeps each table to a clock of its own.
-// Different tables may be stepped at once, beside one goroutine in BuildModel and one in Record.
+// Different tables may be stepped at once, beside one goroutine for each follower and one in Record.
 type Steps struct {
 	// Tables are those that the request chose.
 	Tables []*Table
-	run    *run
+	// Followers are the consumers of those tables.
+	Followers []*Follower
+	run       *run
 }
 
 // Steps returns a context that ends with lake.ErrLeaseLost if the right to write is lost, and that stop releases.
@@ -31,7 +34,8 @@ func (p *Pipeline) Steps(ctx context.Context, request Request) (_ *Steps, _ cont
 		}
 		r.summary.Notes = append(r.summary.Notes, notes...)
 	}
-	return &Steps{Tables: r.chosen, run: r}, ctx, stop, err
+	followers := slices.DeleteFunc(slices.Clone(p.followers), func(f *Follower) bool { return f.Table != nil && !slices.Contains(r.chosen, f.Table) })
+	return &Steps{Tables: r.chosen, Followers: followers, run: r}, ctx, stop, err
 }
 
 // Notes concern no one table.
@@ -40,7 +44,7 @@ func (s *Steps) Notes() []string { return s.run.summary.Notes }
 // begin starts a step. It has a dictionary of its own, as an older one would hide a new column.
 func (s *Steps) begin(table *Table) (*run, *TableReport) {
 	r := *s.run
-	r.dictionary = servicenow.NewDictionary(r.Client)
+	r.dictionary = schema.NewDictionary(r.Client)
 	if table.synced {
 		// Consent was for the loss that the user had seen, not for whatever comes.
 		r.mayLose = nil
@@ -51,8 +55,17 @@ func (s *Steps) begin(table *Table) (*run, *TableReport) {
 // Sync does to one table what Run does: its changes, then the audits that are due.
 func (s *Steps) Sync(ctx context.Context, table *Table) *TableReport {
 	r, report := s.begin(table)
-	table.sync(ctx, r, report)
-	table.audit(ctx, r, report)
+	// A first sync or an audit may read many rows. But polls must never wait for another table's load,
+	// so a later sync is not bounded, and an audit that finds no room is left to the next sync.
+	changes := table.extractor.Sync
+	if !table.synced {
+		changes = r.bounded(changes)
+	}
+	r.take(ctx, table, report, changes)
+	if r.reading.TryAcquire(1) {
+		r.audit(ctx, table, report, table.extractor.Audit)
+		r.reading.Release(1)
+	}
 	table.synced = table.synced || report.Outcome == lake.Complete
 	return report
 }
@@ -60,23 +73,8 @@ func (s *Steps) Sync(ctx context.Context, table *Table) *TableReport {
 // Poll takes the changes since the last step, which must have succeeded. If there are none it writes nothing.
 func (s *Steps) Poll(ctx context.Context, table *Table) *TableReport {
 	r, report := s.begin(table)
-	table.take(ctx, r, report, table.extractor.Poll)
+	r.take(ctx, table, report, table.extractor.Poll)
 	return report
-}
-
-// Feeds reports whether the CMDB tables are built from a table.
-func (s *Steps) Feeds(table *Table) bool {
-	return s.run.mapping != nil && slices.Contains(s.run.mapping.Tables(), table.Name)
-}
-
-// BuildModel brings the CMDB tables up to date. The report is nil if they have to wait for a table.
-func (s *Steps) BuildModel(ctx context.Context) (*ModelReport, []string, error) {
-	shape := s.run.shape()
-	model, notes, err := s.run.buildModel(ctx)
-	if err == nil && shape != s.run.shape() {
-		err = s.run.Lake.Refresh(ctx) // so that the next build finds its tables and views
-	}
-	return model, notes, err
 }
 
 // Record saves every table's position, adds entries to the run log, and looks for dropped tables.
@@ -84,8 +82,12 @@ func (s *Steps) Record(ctx context.Context, entries []lake.Entry) error {
 	if err := s.run.Lake.Refresh(ctx); err != nil {
 		return err
 	}
-	if err := s.run.save(ctx); err != nil {
+	uncounted, err := s.run.Lake.Keeper.Flush(ctx)
+	if err != nil {
 		return err
+	}
+	if uncounted != nil {
+		logs.From(ctx).Warn(uncounted.Error())
 	}
 	return s.run.log(ctx, entries)
 }

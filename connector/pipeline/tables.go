@@ -11,6 +11,7 @@ import (
 	"nowlake/connector/cmdb"
 	"nowlake/connector/config"
 	"nowlake/connector/record"
+	"nowlake/connector/schema"
 	"nowlake/connector/servicenow"
 	"nowlake/connector/suggest"
 )
@@ -36,7 +37,7 @@ func (p *Pipeline) listTables(ctx context.Context) ([]config.Table, error) {
 	if err := p.Client.SignIn(ctx, first); err != nil {
 		return nil, err
 	}
-	entries, unmatched, err := Expand(ctx, servicenow.NewDictionary(p.Client), entries)
+	entries, unmatched, err := Expand(ctx, schema.NewDictionary(p.Client), entries)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +49,7 @@ func (p *Pipeline) listTables(ctx context.Context) ([]config.Table, error) {
 
 func (p *Pipeline) addTables(entries []config.Table) (err error) {
 	for _, entry := range entries {
-		table := &Table{Table: entry, pipeline: p, grown: make(chan struct{}, 1)}
+		table := &Table{Table: entry, pipeline: p}
 		if table.extractor, err = p.source.Table(entry); err != nil {
 			return err
 		}
@@ -59,7 +60,7 @@ func (p *Pipeline) addTables(entries []config.Table) (err error) {
 
 // Expand replaces each pattern by the tables that it matches and that no other entry names.
 // Those are optional, since nobody asked for them by name.
-func Expand(ctx context.Context, dictionary *servicenow.Dictionary, entries []config.Table) (tables []config.Table, unmatched []string, err error) {
+func Expand(ctx context.Context, dictionary *schema.Dictionary, entries []config.Table) (tables []config.Table, unmatched []string, err error) {
 	var names []string
 	if i := slices.IndexFunc(entries, func(entry config.Table) bool { return entry.IsPattern() }); i >= 0 {
 		known, err := dictionary.Tables(ctx, servicenow.Query{})
@@ -121,13 +122,23 @@ func CheckNames(tables []config.Table, model bool) error {
 
 // Select finds tables by either of their names. No names selects all.
 func (p *Pipeline) Select(names []string) ([]*Table, error) {
-	names = config.SplitList(strings.ToLower(strings.Join(names, ",")))
-	if len(names) == 0 {
-		return p.Tables, nil
+	chosen, err := Named(p.Tables, (*Table).settings, names)
+	if len(chosen) == 0 && err == nil {
+		chosen = p.Tables
 	}
+	return chosen, err
+}
+
+// Named finds the tables that the user has named, in either mode.
+func Named[T any](tables []T, settings func(T) config.Table, names []string) ([]T, error) {
+	names = config.SplitList(strings.ToLower(strings.Join(names, ",")))
 	var known []string
-	for _, table := range p.Tables {
-		known = append(known, table.Name, table.As)
+	var chosen []T
+	for _, table := range tables {
+		name, as := settings(table).Name, settings(table).As
+		if known = append(known, name, as); slices.Contains(names, name) || slices.Contains(names, as) {
+			chosen = append(chosen, table)
+		}
 	}
 	var faults []error
 	for _, name := range names {
@@ -135,7 +146,5 @@ func (p *Pipeline) Select(names []string) ([]*Table, error) {
 			faults = append(faults, fmt.Errorf("%s is not among the settings' `tables`%s", name, suggest.Nearest(name, known)))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(p.Tables), func(table *Table) bool {
-		return !slices.Contains(names, table.Name) && !slices.Contains(names, table.As)
-	}), config.Invalid(errors.Join(faults...))
+	return chosen, config.Invalid(errors.Join(faults...))
 }

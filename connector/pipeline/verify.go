@@ -40,15 +40,15 @@ type TableVerdict struct {
 	Missing   int `json:"missing"`
 	Extra     int `json:"extra"`
 	Differing int `json:"differing"`
-	// Astray counts the rows of the typed table that are not what Bronze says.
-	Astray int `json:"silver_astray"`
+	// SilverMismatches counts the rows of the typed table that are not what Bronze says.
+	SilverMismatches int `json:"silver_astray"`
 	// Pending counts ordinary changes since the last run. They are no fault: the next run takes them.
 	Pending     int          `json:"pending"`
 	Differences []Difference `json:"differences"`
 }
 
 // Differs reports whether the copy is wrong.
-func (v *TableVerdict) Differs() bool { return v.Missing+v.Extra+v.Differing+v.Astray > 0 }
+func (v *TableVerdict) Differs() bool { return v.Missing+v.Extra+v.Differing+v.SilverMismatches > 0 }
 
 // Verdict is what Verify found, before any repair.
 type Verdict struct {
@@ -72,7 +72,7 @@ func (p *Pipeline) Verify(ctx context.Context, request Request) (*Verdict, error
 		return nil, err
 	}
 	verdict := &Verdict{Tables: make([]*TableVerdict, len(r.chosen))}
-	r.eachTable(ctx, func(table *Table, ctx context.Context, r *run, report *TableReport) {
+	r.eachTable(func(table *Table, report *TableReport) {
 		found := table.verify(ctx, r, report)
 		found.Outcome, found.Message, found.Compared = report.Outcome, report.Message, report.Read
 		verdict.Tables[slices.Index(r.chosen, table)] = found
@@ -83,7 +83,7 @@ func (p *Pipeline) Verify(ctx context.Context, request Request) (*Verdict, error
 		verdict.Repaired = err == nil
 		return verdict, err
 	}
-	if err = r.failedTables(); slices.ContainsFunc(verdict.Tables, (*TableVerdict).Differs) {
+	if err = r.summary.failedTables(); slices.ContainsFunc(verdict.Tables, (*TableVerdict).Differs) {
 		err = errors.Join(err, ErrDiffers)
 	}
 	return verdict, err
@@ -112,17 +112,18 @@ func (t *Table) verify(ctx context.Context, r *run, report *TableReport) *TableV
 	var result extract.Result
 	var err error
 	if r.ReadOnly {
-		result, err = r.extract(ctx, compare, r.requestFor(t, t.State().Clone(), stored))
+		result, err = r.bounded(compare)(ctx, r.requestFor(t, t.State().Clone(), stored))
 		if err == nil && verdict.Differs() {
 			if err = t.checkStill(ctx); err != nil {
 				verdict = &TableVerdict{Table: t.As}
 			}
 		}
 	} else {
-		result, err = t.step(ctx, r, compare)
+		result, err = r.step(ctx, t, r.bounded(compare))
 	}
 	report.Read, report.Requests, report.began = result.Read, result.Requests, result.Began
-	report.add(ctx, t, result, began, err)
+	report.add(result, began)
+	t.ended(ctx, report, err)
 	return verdict
 }
 
@@ -140,11 +141,11 @@ func (t *Table) verifySilver(ctx context.Context, stored *lake.Table, state *rec
 	switch {
 	case !state.Loaded():
 	case !t.pipeline.Lake.Has(stored.Silver, t.As):
-		verdict.Astray = state.Rows()
+		verdict.SilverMismatches = state.Rows()
 	case t.pipeline.Lake.Has(stored.Bronze, stored.Envelope()) && state.Load == nil:
-		verdict.Astray, err = stored.Astray(ctx, t.extractor.Columns(state))
+		verdict.SilverMismatches, err = stored.CountMismatches(ctx, t.extractor.Columns(state))
 	}
-	if verdict.Astray > 0 {
+	if verdict.SilverMismatches > 0 {
 		state.Silver = record.Cursor{}
 	}
 	return err

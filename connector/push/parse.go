@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"nowlake/connector/record"
+	"nowlake/connector/schema"
 	"nowlake/connector/servicenow"
 	"nowlake/connector/suggest"
 )
@@ -120,8 +121,8 @@ type columns struct {
 
 // read leaves the names as they were if the dictionary is closed to the account.
 func (c *columns) read(ctx context.Context) error {
-	described, err := servicenow.NewDictionary(c.client).Columns(ctx, c.table)
-	if c.readAt = time.Now(); errors.Is(err, servicenow.ErrNoDictionary) {
+	described, err := schema.NewDictionary(c.client).Columns(ctx, c.table)
+	if c.readAt = time.Now(); errors.Is(err, schema.ErrNoDictionary) {
 		return nil
 	} else if err != nil {
 		c.readAt = time.Time{}

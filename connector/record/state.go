@@ -64,6 +64,11 @@ func (s *Schema) Column(name string) *Column {
 	return nil
 }
 
+// Described reports whether the dictionary has given any column a type.
+func (s *Schema) Described() bool {
+	return slices.ContainsFunc(s.Columns, func(c Column) bool { return c.Type != "" })
+}
+
 // Load is a read of whole rows that survives a crash.
 type Load struct {
 	// Began is the start of the first attempt: changes are caught up from there.
@@ -111,10 +116,12 @@ type Extent struct {
 	Rows int64 `json:"rows"`
 }
 
-// Cursor is how far the typed table has followed Bronze, and in what shape.
+// Cursor is how far the typed table has followed Bronze.
 type Cursor struct {
-	Seq   int64  `json:"seq"`
-	Shape string `json:"shape,omitempty"`
+	Seq int64 `json:"seq"`
+	// Fingerprint covers all that decides its values: the columns, their types and the casts. Labels covers its comments.
+	Fingerprint string `json:"shape,omitempty"`
+	Labels      string `json:"labels,omitempty"`
 	// Unfit counts, by column, the values that do not fit their type. It is nil until they are counted.
 	Unfit map[string]int `json:"unfit,omitzero"`
 }
@@ -122,8 +129,14 @@ type Cursor struct {
 // Loaded reports whether the first load is complete.
 func (s *State) Loaded() bool { return !s.Watermark.IsZero() }
 
-// SweepNow makes the next run compare every key, from the first.
-func (s *State) SweepNow() { s.SweptAt, s.Sweep = time.Time{}, nil }
+// OweSweep makes the next run compare every key, from the first.
+func (s *State) OweSweep() { s.SweptAt, s.Sweep = time.Time{}, nil }
+
+// OwesSweep reports whether a sweep has been asked for and not finished.
+func (s *State) OwesSweep() bool { return s.SweptAt.IsZero() }
+
+// IsMassDelete reports whether so many of the rows held are gone that a lost grant is likelier than deletion.
+func IsMassDelete(gone, held int) bool { return gone >= 10 && gone*4 > held }
 
 // Rows counts the live rows of the copy.
 func (s *State) Rows() (rows int) {

@@ -134,7 +134,7 @@ func (o *oauth) explain(err error) error {
 		return fmt.Errorf("%w: /oauth_token.do sent no token. If this is a developer instance, %s", ErrNotTheAPI, wakeIt)
 	}
 	if status := refusal.Response.StatusCode; status >= 500 || status == http.StatusTooManyRequests {
-		return &passing{error: fmt.Errorf("/oauth_token.do answered %d", status)}
+		return &transientError{error: fmt.Errorf("/oauth_token.do answered %d", status)}
 	}
 	return fmt.Errorf("%w: %s", ErrSignIn, o.causes())
 }

@@ -1,5 +1,5 @@
 // Package servicenow speaks the Table API: signing in, pacing, retries, encoded
-// queries, whole pages and the dictionary. It decides nothing about what to copy.
+// queries and whole pages. It decides nothing about what to copy.
 package servicenow
 
 import (
@@ -14,12 +14,6 @@ import (
 
 // Client reaches one instance. It is safe for concurrent use.
 type Client struct {
-	*connection
-	meter *Meter
-}
-
-// connection is what all clients of one instance share.
-type connection struct {
 	base      *url.URL
 	http      *http.Client
 	signIn    signIn
@@ -27,9 +21,10 @@ type connection struct {
 	timeout   time.Duration
 	retryWait time.Duration
 	zone      *time.Location
+	meter     Meter
 }
 
-// Meter counts a client's traffic.
+// Meter counts requests, and those of them that were sent again.
 type Meter struct {
 	Requests, Retries atomic.Int64
 }
@@ -53,7 +48,7 @@ func New(settings config.ServiceNow, address string, credentials map[string]stri
 	if err != nil {
 		return nil, config.Invalid(err)
 	}
-	return &Client{meter: &Meter{}, connection: &connection{
+	return &Client{
 		base:      base,
 		http:      client,
 		signIn:    newSignIn(settings, base, client, credentials),
@@ -61,14 +56,25 @@ func New(settings config.ServiceNow, address string, credentials map[string]stri
 		timeout:   settings.Timeout,
 		retryWait: settings.RetryWait,
 		zone:      settings.Zone,
-	}}, nil
+	}, nil
 }
 
-// Metered returns a client that shares this one's limits and counts its own traffic.
-func (c *Client) Metered() *Client { return &Client{connection: c.connection, meter: &Meter{}} }
+// Meter counts all of this client's requests.
+func (c *Client) Meter() *Meter { return &c.meter }
 
-// Meter returns this client's counts.
-func (c *Client) Meter() *Meter { return c.meter }
+type meterKey struct{}
+
+// WithMeter returns a context whose requests are counted on a meter too.
+func WithMeter(ctx context.Context, meter *Meter) context.Context {
+	return context.WithValue(ctx, meterKey{}, meter)
+}
+
+func (c *Client) meters(ctx context.Context) []*Meter {
+	if meter, ok := ctx.Value(meterKey{}).(*Meter); ok {
+		return []*Meter{&c.meter, meter}
+	}
+	return []*Meter{&c.meter}
+}
 
 // Host names the instance.
 func (c *Client) Host() string { return c.base.Host }

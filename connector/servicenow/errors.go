@@ -26,23 +26,23 @@ var (
 
 const wakeIt = "wake the instance at developer.servicenow.com"
 
-// Refusal is a reply that sending the request again would not change.
-type Refusal struct {
+// StatusError is a reply that sending the request again would not change.
+type StatusError struct {
 	Status int
 	// Text is the instance's own message and detail.
 	Text string
 }
 
-func (r *Refusal) Error() string {
+func (r *StatusError) Error() string {
 	if r.Text == "" {
 		return fmt.Sprintf("the instance answered %d %s", r.Status, http.StatusText(r.Status))
 	}
 	return fmt.Sprintf("the instance answered %d: %s", r.Status, r.Text)
 }
 
-// Status returns the status of the Refusal in err, or 0.
+// Status returns the status of the StatusError in err, or 0.
 func Status(err error) int {
-	if refusal, ok := errors.AsType[*Refusal](err); ok {
+	if refusal, ok := errors.AsType[*StatusError](err); ok {
 		return refusal.Status
 	}
 	return 0
@@ -54,8 +54,8 @@ func Unreadable(err error) bool {
 	return status == http.StatusForbidden || status == http.StatusBadRequest || status == http.StatusNotFound
 }
 
-// passing is a failure that another attempt may not meet.
-type passing struct {
+// transientError is a failure that another attempt may not meet.
+type transientError struct {
 	error
 	// shrink divides the page's size for the next attempt, if above 1.
 	shrink int
@@ -66,10 +66,10 @@ type passing struct {
 	wait      time.Duration
 }
 
-func (p *passing) Unwrap() error { return p.error }
+func (p *transientError) Unwrap() error { return p.error }
 
-func cancelled(format string, args ...any) *passing {
-	return &passing{error: fmt.Errorf(format, args...), shrink: 2, cancelled: true}
+func cancelled(format string, args ...any) *transientError {
+	return &transientError{error: fmt.Errorf(format, args...), shrink: 2, cancelled: true}
 }
 
 // failureText takes the message out of an error body. It is quoted, as it will be printed.

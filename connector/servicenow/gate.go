@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"nowlake/connector/support/wait"
+
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 )
@@ -85,7 +87,7 @@ func (g *gate) wait(ctx context.Context) error {
 		if pause <= 0 {
 			return g.pace.Wait(ctx)
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := wait.Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}
@@ -105,13 +107,4 @@ func (g *gate) shut(refusal error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.refusal = refusal
-}
-
-func sleep(ctx context.Context, duration time.Duration) error {
-	select {
-	case <-time.After(duration):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

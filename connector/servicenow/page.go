@@ -62,17 +62,19 @@ type Page struct {
 
 // Page reads one page, making it smaller until the instance can serve it.
 func (c *Client) Page(ctx context.Context, read Read, window Window) (page Page, err error) {
-	err = c.retry(ctx, func() error {
-		answer, err := c.send(ctx, request{
+	err = c.retry(ctx, func(retry int) error {
+		call := request{
 			method: http.MethodGet, path: []string{read.Table}, query: parameters(read, window),
 			bulk: read.Bulk, sizeHint: read.Sizer.bytesFor(window.Limit),
-		})
-		if err != nil {
-			return err
 		}
-		if page, err = readPage(answer, read.Shape, window); err == nil {
+		answer, err := c.send(ctx, call)
+		if page = (Page{}); err == nil {
+			page, err = readPage(answer, read.Shape, window)
+		}
+		if err == nil {
 			read.Sizer.served(page, len(answer.body), answer.took)
 		}
+		logRequest(ctx, call, answer, len(page.Rows), retry, err)
 		return err
 	}, func(divisor int) bool {
 		before := window.Limit
@@ -147,7 +149,7 @@ func readPage(answer reply, shape record.Shape, window Window) (Page, error) {
 }
 
 func missingHeader(name string) error {
-	return &passing{error: fmt.Errorf("the reply has no %s header, without which no copy can be shown whole; let it through any gateway in between", name)}
+	return &transientError{error: fmt.Errorf("the reply has no %s header, without which no copy can be shown whole; let it through any gateway in between", name)}
 }
 
 // readRows accepts only a complete object whose result holds nothing but rows,
@@ -155,7 +157,7 @@ func missingHeader(name string) error {
 func readRows(body []byte, builder *record.Builder) ([]record.Row, error) {
 	parser := record.NewParser(body, builder)
 	if token, err := parser.ReadToken(); err != nil || token.Kind() != '{' {
-		return nil, &passing{error: fmt.Errorf("the instance sent %.20q in place of a page", body), shrink: 2}
+		return nil, &transientError{error: fmt.Errorf("the instance sent %.20q in place of a page", body), shrink: 2}
 	}
 	var rows []record.Row
 	found := false

@@ -29,8 +29,9 @@ type request struct {
 	sizeHint int
 }
 
-// reply is a whole, successful answer.
+// reply is a whole answer.
 type reply struct {
+	status int
 	header http.Header
 	body   []byte
 	took   time.Duration
@@ -82,7 +83,9 @@ func (c *Client) exchange(parent context.Context, r request) (answer reply, cred
 		call.Header.Set("Content-Type", "application/json")
 	}
 
-	c.meter.Requests.Add(1)
+	for _, meter := range c.meters(ctx) {
+		meter.Requests.Add(1)
+	}
 	began := time.Now()
 	response, err := c.http.Do(call)
 	if err != nil {
@@ -91,34 +94,35 @@ func (c *Client) exchange(parent context.Context, r request) (answer reply, cred
 	defer response.Body.Close()
 	body := bytes.NewBuffer(make([]byte, 0, min(max(r.sizeHint, int(response.ContentLength)), MaxReplyBytes)+bytes.MinRead))
 	if _, err := body.ReadFrom(io.LimitReader(response.Body, MaxReplyBytes+1)); err != nil {
-		return reply{}, "", &passing{error: fmt.Errorf("the reply broke off: %w", err), shrink: 2}
+		return reply{}, "", &transientError{error: fmt.Errorf("the reply broke off: %w", err), shrink: 2}
 	}
 	c.heedSemaphore(response.Header)
-	answer = reply{header: response.Header, body: body.Bytes(), took: time.Since(began)}
-	return answer, credential, judge(response.StatusCode, answer)
+	answer = reply{status: response.StatusCode, header: response.Header, body: body.Bytes(), took: time.Since(began)}
+	return answer, credential, judge(answer)
 }
 
 // errTooLarge is final once a page is down to one row.
 var errTooLarge = fmt.Errorf("a reply is longer than the %d MiB that nowlake reads, or has no end; "+
 	"if one row is that large, list the other columns under `columns`", MaxReplyBytes>>20)
 
-func judge(status int, answer reply) error {
-	refusal := &Refusal{Status: status}
+func judge(answer reply) error {
+	status := answer.status
+	refusal := &StatusError{Status: status}
 	if status >= 400 {
 		refusal.Text = failureText(answer.body)
 	}
 	switch {
 	case len(answer.body) > MaxReplyBytes:
-		return &passing{error: errTooLarge, shrink: 16, cancelled: true}
+		return &transientError{error: errTooLarge, shrink: 16, cancelled: true}
 	case status == http.StatusTooManyRequests:
-		return &passing{error: errors.New(refusal.Error()), throttled: true, wait: retryAfter(answer.header)}
+		return &transientError{error: errors.New(refusal.Error()), throttled: true, wait: retryAfter(answer.header)}
 	case status == http.StatusAccepted:
-		return &passing{error: errors.New("the instance dropped the request (202)")}
+		return &transientError{error: errors.New("the instance dropped the request (202)")}
 	case status/100 == 3, status/100 == 2 && isHTML(answer.header, answer.body), status >= 400 && isAsleep(answer.body):
 		return notTheAPI(answer.header, answer.body)
 	case status >= 500 || status == http.StatusRequestTimeout:
 		// The time quota can surface as any 5xx, so the page shrinks in case.
-		return &passing{error: errors.New(refusal.Error()), shrink: 2, wait: retryAfter(answer.header)}
+		return &transientError{error: errors.New(refusal.Error()), shrink: 2, wait: retryAfter(answer.header)}
 	case status == http.StatusNotFound && isHTML(answer.header, answer.body):
 		return notTheAPI(answer.header, answer.body)
 	case status >= 400:
@@ -140,12 +144,12 @@ func (c *Client) networkFailure(ctx context.Context, err error) error {
 		return fmt.Errorf("%w; if a private authority signs for it, set servicenow.ca_file", cause)
 	}
 	if failure.Timeout() {
-		return &passing{error: fmt.Errorf("%w (servicenow.timeout is %s)", cause, c.timeout), shrink: 2}
+		return &transientError{error: fmt.Errorf("%w (servicenow.timeout is %s)", cause, c.timeout), shrink: 2}
 	}
 	if name, ok := errors.AsType[*net.DNSError](err); ok && name.IsNotFound && !c.gate.signedIn.Load() {
 		return fmt.Errorf("%w; check the address, and HTTPS_PROXY if this network needs one", cause)
 	}
-	return &passing{error: cause}
+	return &transientError{error: cause}
 }
 
 // retryAfter reads the header's two forms. A date is on the instance's clock, so it is measured against that.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"nowlake/connector/support/wait"
+
 	"github.com/cenkalti/backoff/v5"
 )
 
@@ -20,14 +22,17 @@ const (
 
 // retry calls attempt until it succeeds, fails for good or has had its tries.
 // shrink divides the page and reports whether it got smaller; it is nil for a write.
-func (c *Client) retry(ctx context.Context, attempt func() error, shrink func(divisor int) bool) error {
+func (c *Client) retry(ctx context.Context, attempt func(retry int) error, shrink func(divisor int) bool) error {
 	waits := &backoff.ExponentialBackOff{
 		InitialInterval: c.retryWait, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 64 * c.retryWait,
 	}
 	failures, throttles := 0, 0
-	for ; ; c.meter.Retries.Add(1) {
-		err := attempt()
-		failure, ok := errors.AsType[*passing](err)
+	for retry := 0; ; retry++ {
+		for _, meter := range c.meters(ctx) {
+			meter.Retries.Add(int64(min(retry, 1)))
+		}
+		err := attempt(retry)
+		failure, ok := errors.AsType[*transientError](err)
 		if !ok {
 			return err
 		}
@@ -51,10 +56,10 @@ func (c *Client) retry(ctx context.Context, attempt func() error, shrink func(di
 			failures == firstContactAttempts && errors.Is(err, ErrUnreachable) && !c.gate.signedIn.Load():
 			return fmt.Errorf("%w (tried %d times)", failure.error, failures+throttles)
 		}
-		wait := max(failure.wait, waits.NextBackOff())
+		pause := max(failure.wait, waits.NextBackOff())
 		if failure.throttled {
-			c.gate.pause(wait)
-		} else if err := sleep(ctx, wait); err != nil {
+			c.gate.pause(pause)
+		} else if err := wait.Sleep(ctx, pause); err != nil {
 			return err
 		}
 	}

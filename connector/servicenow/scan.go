@@ -28,16 +28,16 @@ type Step struct {
 	// Rest is what is left to read, unless Last.
 	Rest record.Span
 	Last bool
-	// Thinned is set once a page has had fewer rows than it should: some are hidden.
-	Thinned bool
+	// HasHidden is set once a page has had fewer rows than it should: some are hidden.
+	HasHidden bool
 }
 
 // Tally sums up a scan.
 type Tally struct {
 	// Count is the first page's, if it had one.
-	Count   int
-	Served  int
-	Thinned bool
+	Count     int
+	Served    int
+	HasHidden bool
 	// Whole is set if the first page reached the end, so that Count and Served are of one moment.
 	Whole bool
 }
@@ -58,7 +58,7 @@ func (c *Client) Scan(ctx context.Context, scan Scan, visit func(Step) error) (T
 			return walk.tally, err
 		}
 		step := walk.advance(page)
-		step.Thinned = walk.tally.Thinned
+		step.HasHidden = walk.tally.HasHidden
 		if err := visit(step); err != nil || step.Last {
 			return walk.tally, err
 		}
@@ -111,7 +111,7 @@ func (w *walk) advance(page Page) Step {
 		w.tally.Count, w.tally.Whole = page.Count, counted && page.Count <= reach
 	}
 	full := len(page.Rows) == due
-	w.tally.Thinned = w.tally.Thinned || len(page.Rows) < due && (counted || len(page.Rows) > 0)
+	w.tally.HasHidden = w.tally.HasHidden || len(page.Rows) < due && (counted || len(page.Rows) > 0)
 
 	// Rows that vanished before the offset have moved unread ones into their place.
 	slipped := 0
@@ -229,7 +229,7 @@ func (c *Client) ScanByOffset(ctx context.Context, read Read, visit func(Page) e
 			return tally, err
 		}
 	}
-	tally.Thinned = tally.Served < tally.Count
+	tally.HasHidden = tally.Served < tally.Count
 	return tally, nil
 }
 

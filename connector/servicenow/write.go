@@ -15,7 +15,7 @@ import (
 
 // Create adds a record under a sys_id of the caller's choosing, which is what
 // keeps a request that is sent twice from making two. The second is refused, so
-// after a Refusal the caller should look whether the record is there.
+// after a StatusError the caller should look whether the record is there.
 func (c *Client) Create(ctx context.Context, table, id string, values map[string]string) (map[string]string, error) {
 	body := map[string]string{}
 	maps.Copy(body, values)
@@ -23,7 +23,7 @@ func (c *Client) Create(ctx context.Context, table, id string, values map[string
 	return c.one(ctx, http.MethodPost, body, table)
 }
 
-// Get reads one record. One that is gone or hidden is a Refusal with status 404.
+// Get reads one record. One that is gone or hidden is a StatusError with status 404.
 func (c *Client) Get(ctx context.Context, table, id string) (map[string]string, error) {
 	return c.one(ctx, http.MethodGet, nil, table, id)
 }
@@ -33,7 +33,7 @@ func (c *Client) Update(ctx context.Context, table, id string, values map[string
 	return c.one(ctx, http.MethodPatch, values, table, id)
 }
 
-// Delete removes a record. One that is gone already is a Refusal with status 404.
+// Delete removes a record. One that is gone already is a StatusError with status 404.
 func (c *Client) Delete(ctx context.Context, table, id string) error {
 	_, err := c.one(ctx, http.MethodDelete, nil, table, id)
 	return err
@@ -41,7 +41,7 @@ func (c *Client) Delete(ctx context.Context, table, id string) error {
 
 func (c *Client) one(ctx context.Context, method string, values map[string]string, path ...string) (result map[string]string, err error) {
 	if last := path[len(path)-1]; last == "" || last == "." || last == ".." {
-		return nil, &Refusal{Status: http.StatusBadRequest, Text: "a sys_id cannot be empty or dots alone"}
+		return nil, &StatusError{Status: http.StatusBadRequest, Text: "a sys_id cannot be empty or dots alone"}
 	}
 	call := request{method: method, path: path, query: url.Values{"sysparm_exclude_reference_link": {"true"}}}
 	if values != nil {
@@ -49,8 +49,9 @@ func (c *Client) one(ctx context.Context, method string, values map[string]strin
 			return nil, err
 		}
 	}
-	err = c.retry(ctx, func() error {
+	err = c.retry(ctx, func(retry int) (err error) {
 		answer, err := c.send(ctx, call)
+		defer func() { logRequest(ctx, call, answer, min(1, len(result)), retry, err) }()
 		if err != nil || method == http.MethodDelete && len(answer.body) == 0 {
 			return err
 		}
@@ -59,7 +60,7 @@ func (c *Client) one(ctx context.Context, method string, values map[string]strin
 			Error  jsontext.Value `json:"error"`
 		}
 		if json.Unmarshal(answer.body, &whole, jsontext.AllowInvalidUTF8(true)) != nil || whole.Error != nil || whole.Result.Kind() != '{' {
-			return &passing{error: errors.New("the instance cancelled the request")}
+			return &transientError{error: errors.New("the instance cancelled the request")}
 		}
 		result, err = record.Values(whole.Result)
 		return err

@@ -86,14 +86,15 @@ func (m *monitor) advanced(table string) {
 	m.due[task{copyStage, table}] = time.Now().Add(m.intervals[table])
 }
 
-func (m *monitor) attempted(stage, table string, err error) {
-	if err != nil {
-		m.failures.WithLabelValues(stage, table).Inc()
+func (m *monitor) attempted(work task, err error) {
+	// A counter that is there from the first attempt shows the first failure as a rise.
+	if failures := m.failures.WithLabelValues(work.stage, work.table); err != nil {
+		failures.Inc()
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	switch work := (task{stage, table}); {
-	case err == nil && stage != copyStage:
+	switch {
+	case err == nil && work.stage != copyStage:
 		delete(m.due, work)
 	case err != nil && m.due[work].IsZero():
 		m.due[work] = time.Now()

@@ -1,5 +1,5 @@
 // Package watch keeps a pipeline's tables current until it is stopped. Each table, each
-// topic, the CMDB model and the bookkeeping has a loop of its own, so none waits for another.
+// consumer and the saving of the state has a loop of its own, so none waits for another.
 package watch
 
 import (
@@ -14,6 +14,7 @@ import (
 	"nowlake/connector/config"
 	"nowlake/connector/pipeline"
 	"nowlake/connector/servicenow"
+	"nowlake/connector/support/wait"
 )
 
 // Watch is what a watch is made of.
@@ -64,7 +65,7 @@ func (w *Watch) Run(ctx context.Context) error {
 // keepOpen opens the pipeline again whenever its lease is lost. A failure to open it the
 // first time is final, as a wrong setting is then likelier than an outage.
 func (w *Watch) keepOpen(ctx context.Context) error {
-	lease := w.newDuty("lease", "")
+	lease := w.newRetrier(task{stage: "lease"})
 	for opened := false; ; {
 		p, err := pipeline.Open(ctx, w.Options)
 		if err == nil {
@@ -79,7 +80,7 @@ func (w *Watch) keepOpen(ctx context.Context) error {
 		if !opened || isFinal(err) {
 			return err
 		}
-		lease.settle(ctx, err)
+		lease.endAndWait(ctx, err)
 	}
 }
 
@@ -96,11 +97,11 @@ const (
 	retellAfter = 5 * time.Minute
 )
 
-// duty is work that is tried until it succeeds.
-type duty struct {
+// retrier tries a task until it succeeds.
+type retrier struct {
 	*Watch
-	stage, table string
-	waits        *backoff.ExponentialBackOff
+	task  task
+	waits *backoff.ExponentialBackOff
 	// failure is the last attempt's.
 	failure error
 	// told is the failure that the user last heard of, or nothing.
@@ -108,67 +109,58 @@ type duty struct {
 	toldAt time.Time
 }
 
-func (w *Watch) newDuty(stage, table string) *duty {
-	return &duty{Watch: w, stage: stage, table: table, waits: &backoff.ExponentialBackOff{
+func (w *Watch) newRetrier(work task) *retrier {
+	return &retrier{Watch: w, task: work, waits: &backoff.ExponentialBackOff{
 		InitialInterval: time.Second, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: maxRetryWait,
 	}}
 }
 
 // note records an attempt, and reports whether it is news: a first failure, a recovery, or now and then another cause.
-func (d *duty) note(err error) (news bool) {
+func (r *retrier) note(err error) (news bool) {
 	cause := ""
-	if d.monitor.attempted(d.stage, d.table, err); err == nil {
-		d.waits.Reset()
+	if r.monitor.attempted(r.task, err); err == nil {
+		r.waits.Reset()
 	} else {
 		cause = err.Error()
 	}
-	news = (err == nil) != (d.failure == nil) || cause != d.told && time.Since(d.toldAt) >= retellAfter
-	if d.failure = err; news {
-		d.told, d.toldAt = cause, time.Now()
+	news = (err == nil) != (r.failure == nil) || cause != r.told && time.Since(r.toldAt) >= retellAfter
+	if r.failure = err; news {
+		r.told, r.toldAt = cause, time.Now()
 	}
 	return news
 }
 
 // ended notes an attempt and tells the user any news. Work that was stopped has not failed.
-func (d *duty) ended(ctx context.Context, err error) {
-	if ctx.Err() != nil || !d.note(err) {
+func (r *retrier) ended(ctx context.Context, err error) {
+	if ctx.Err() != nil || !r.note(err) {
 		return
 	}
-	name := task{d.stage, d.table}.String()
+	name := r.task.String()
 	if err == nil {
-		d.Say(name + ": working again")
+		r.Say(name + ": working again")
 		return
 	}
-	d.Say(name + ": " + err.Error() + " (will keep trying)")
-	d.Callbacks.Alarm(errors.New(name + ": " + err.Error()))
+	r.Say(name + ": " + err.Error() + " (will keep trying)")
+	r.Callbacks.Alarm(errors.New(name + ": " + err.Error()))
 }
 
-// settle is ended, and after a failure waits before the next attempt.
-func (d *duty) settle(ctx context.Context, err error) {
-	if d.ended(ctx, err); err != nil {
-		sleep(ctx, d.waits.NextBackOff())
+// endAndWait is ended, and after a failure waits before the next attempt.
+func (r *retrier) endAndWait(ctx context.Context, err error) {
+	if r.ended(ctx, err); err != nil {
+		_ = wait.Sleep(ctx, r.waits.NextBackOff())
 	}
 }
 
 // each does work after each signal, until it succeeds.
-func (d *duty) each(ctx context.Context, signal <-chan struct{}, work func() error) {
+func (r *retrier) each(ctx context.Context, signal <-chan struct{}, work func() error) {
 	for ctx.Err() == nil {
-		if d.failure == nil {
+		if r.failure == nil {
 			select {
 			case <-signal:
 			case <-ctx.Done():
 				return
 			}
 		}
-		d.settle(ctx, work())
+		r.endAndWait(ctx, work())
 	}
-}
-
-// sleep reports whether ctx is still alive.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

@@ -4,20 +4,21 @@
 MERGE INTO {{table "silver" $table.Name}} t
 USING (
   WITH {{template "cmdb/with_records" .}},
-  {{template "cmdb/with_open_links" .}}
-  SELECT k.id, k.second_id, k.mark, k.next_mark{{range $table.Columns}}, t.{{name .}}{{end}}
-  FROM {{table "silver" "nowlake_keys"}} k
+  {{template "cmdb/with_open_links" .}},
+  writes AS ({{template "cmdb/pending_writes" .}})
+  SELECT k.id, k.second_id, k.mark, k.write_action{{range $table.Columns}}, t.{{name .}}{{end}}
+  FROM writes k
   LEFT JOIN wanted_{{$table.Name}} t ON {{template "cmdb.id" $table}} = k.id AND {{template "cmdb.second_id" $table}} = k.second_id
-  WHERE k.source_name = {{literal .Source}} AND k.table_name = {{literal $table.Name}} AND k.kind IS NULL
+  WHERE k.table_name = {{literal $table.Name}}
 ) s
 {{with $table -}}
 ON {{template "cmdb.id" .}} = s.id AND {{template "cmdb.second_id" .}} = s.second_id
-  AND (s.mark IS NULL OR s.mark = {{template "cmdb.kind" .}} || '@' || {{template "cmdb.stamp" .}})
-WHEN MATCHED AND s.mark IS NOT NULL AND s.next_mark IS NULL THEN DELETE
+  AND (s.write_action = 'insert' OR s.mark = {{template "cmdb.kind" .}} || '@' || {{template "cmdb.stamp" .}})
+WHEN MATCHED AND s.write_action = 'delete' THEN DELETE
 {{- with .Changing}}
-WHEN MATCHED AND s.mark IS NOT NULL THEN UPDATE SET {{range $i, $_ := .}}{{if $i}}, {{end}}{{name .}} = s.{{name .}}{{end}}
+WHEN MATCHED AND s.write_action = 'update' THEN UPDATE SET {{range $i, $_ := .}}{{if $i}}, {{end}}{{name .}} = s.{{name .}}{{end}}
 {{- end}}
-WHEN NOT MATCHED AND s.mark IS NULL AND s.next_mark IS NOT NULL THEN
+WHEN NOT MATCHED AND s.write_action = 'insert' THEN
   INSERT ({{range $i, $_ := .Columns}}{{if $i}}, {{end}}{{name .}}{{end}})
   VALUES ({{range $i, $_ := .Columns}}{{if $i}}, {{end}}s.{{name .}}{{end}})
 {{- end}}

@@ -1,4 +1,4 @@
 ALTER TABLE {{table .Silver .As}} ALTER COLUMN
-{{- range $i, $column := .Labelled}}{{if $i}},{{end}}
+{{- range $i, $column := .Columns}}{{if $i}},{{end}}
   {{name .Name}} COMMENT {{literal .Label}}
 {{- end}}

@@ -1,3 +1,3 @@
-{{range .Labelled}}
+{{range .Columns}}
 COMMENT ON COLUMN {{table $.Silver $.As}}.{{name .Name}} IS {{literal .Label}};
 {{- end}}

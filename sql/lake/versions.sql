@@ -1,7 +1,7 @@
-{{/* The live rows that each of several askers wants, told apart by the first column. */}}
+{{/* The live rows that each of several queries wants, told apart by the first column. */}}
 {{range $i, $ask := .}}
 {{if $i}}UNION ALL{{end}}
-SELECT {{$i}} AS asker, sys_id, coalesce(_hwm_value, '') AS stamp, coalesce(_mod_count, '') AS mod_count, _row_hash
+SELECT {{$i}} AS query_number, sys_id, coalesce(_hwm_value, '') AS stamp, coalesce(_mod_count, '') AS mod_count, _row_hash
 FROM (
   SELECT sys_id, _hwm_value, _mod_count, _row_hash, _change, row_number() OVER (PARTITION BY sys_id ORDER BY _seq DESC) AS age
   FROM {{table .Bronze .As}}

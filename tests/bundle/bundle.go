@@ -106,10 +106,13 @@ func Load(t testing.TB, name, folder string, overrides ...string) Target {
 	return target
 }
 
+// JobRun is the ID of every job run here.
+const JobRun = "4711"
+
 // Arguments are what a wheel task is started with, in a run with these job parameters.
 func Arguments(t testing.TB, job jobs.JobSettings, taskKey string, startedMillis int64, parameters map[string]string) []string {
 	t.Helper()
-	known := map[string]string{"job.start_time.timestamp_ms": fmt.Sprint(startedMillis)}
+	known := map[string]string{"job.start_time.timestamp_ms": fmt.Sprint(startedMillis), "job.run_id": JobRun}
 	for _, parameter := range job.Parameters {
 		known["job.parameters."+parameter.Name] = parameter.Default
 	}

@@ -108,7 +108,7 @@ func TestVerify(t *testing.T) {
 	assert.ElementsMatch(t, []pipeline.Difference{
 		{ID: ids[0], Kind: "differing", Columns: []string{"u_count_2", "u_name_1"}}, {ID: ids[1], Kind: "extra"}, {ID: imported, Kind: "missing"},
 	}, verdict.Tables[0].Differences)
-	assert.Equal(t, 1, verdict.Tables[0].Astray)
+	assert.Equal(t, 1, verdict.Tables[0].SilverMismatches)
 	assert.Equal(t, bronze, u.Count("bronze_servicenow.u_wide"), "verify alone stores nothing")
 
 	assert.Contains(t, u.OK("verify", "--repair"), "Repaired.")

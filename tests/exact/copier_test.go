@@ -23,6 +23,7 @@ import (
 	"nowlake/connector/pipeline"
 	"nowlake/connector/policy"
 	"nowlake/connector/record"
+	"nowlake/connector/schema"
 	"nowlake/connector/servicenow"
 	"nowlake/connector/simulator"
 )
@@ -218,7 +219,7 @@ func (c *memoryCopier) run(ctx context.Context, settings *config.Config, client 
 	if err != nil {
 		return err
 	}
-	pass := extract.Request{State: state, Store: c, Dictionary: servicenow.NewDictionary(client), Full: request.Full, AcceptLoss: len(request.AcceptLoss) > 0}
+	pass := extract.Request{State: state, Store: c, Dictionary: schema.NewDictionary(client), Full: request.Full, AcceptLoss: len(request.AcceptLoss) > 0}
 	result, err := extractor.Sync(ctx, pass)
 	if err == nil && extractor.AuditDue(state, result.Began) {
 		_, err = extractor.Audit(ctx, pass)

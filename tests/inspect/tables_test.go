@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"nowlake/connector/discover"
-	"nowlake/connector/servicenow"
+	"nowlake/connector/schema"
 	"nowlake/connector/simulator"
 	"nowlake/tests/user"
 )
@@ -67,7 +67,7 @@ func TestTablesDescribesOne(t *testing.T) {
 	assert.Equal(t, new(len(u.Sim.IDs("incident"))), description.Rows)
 	assert.Equal(t, discover.Column{Name: "caller_id", Label: "Caller", Type: "reference", SQLType: "STRING", Reference: "sys_user"}, columns["caller_id"])
 	assert.Equal(t, discover.Column{Name: "opened_at", Label: "Opened", Type: "glide_date_time", SQLType: "TIMESTAMP", InheritedFrom: "task"}, columns["opened_at"])
-	assert.Equal(t, []servicenow.Choice{{Value: "1", Label: "Top"}, {Value: "2", Label: "High"}}, columns["priority"].Choices)
+	assert.Equal(t, []schema.Choice{{Value: "1", Label: "Top"}, {Value: "2", Label: "High"}}, columns["priority"].Choices)
 	assert.Contains(t, u.OK("tables", "incident"), "state: 1 = New; 2 = In Progress")
 	assert.Regexp(t, `user_password .* never copied`, u.OK("tables", "sys_user"))
 

@@ -1,4 +1,4 @@
-package servicenow
+package schema
 
 import (
 	"cmp"
@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"nowlake/connector/record"
+	"nowlake/connector/servicenow"
 )
 
 // Choice is one of a column's listed values.
@@ -22,7 +23,7 @@ func (d *Dictionary) Choices(ctx context.Context, table string) (map[string][]Ch
 	if err != nil {
 		return nil, err
 	}
-	entries, err := d.readFor(ctx, "sys_choice", Query{}, lineage, "element", "value", "label", "language", "sequence", "inactive")
+	entries, err := d.readFor(ctx, "sys_choice", servicenow.Query{}, lineage, "element", "value", "label", "language", "sequence", "inactive")
 	entries = slices.DeleteFunc(entries, func(entry map[string]string) bool { return entry["inactive"] == "true" })
 	distance := func(entry map[string]string) int {
 		steps := 2 * slices.Index(lineage, entry["name"])
@@ -49,7 +50,7 @@ func (d *Dictionary) Choices(ctx context.Context, table string) (map[string][]Ch
 
 // References lists the reference columns that each of some tables defines itself, by name.
 func (d *Dictionary) References(ctx context.Context, tables []string) (map[string][]record.Column, error) {
-	entries, err := d.readFor(ctx, "sys_dictionary", Query{}.And("referenceISNOTEMPTY"), tables, "element", "reference")
+	entries, err := d.readFor(ctx, "sys_dictionary", servicenow.Query{}.And("referenceISNOTEMPTY"), tables, "element", "reference")
 	slices.SortFunc(entries, func(a, b map[string]string) int { return cmp.Compare(a["element"], b["element"]) })
 	references := map[string][]record.Column{}
 	for _, entry := range entries {
@@ -61,7 +62,7 @@ func (d *Dictionary) References(ctx context.Context, tables []string) (map[strin
 }
 
 // readFor reads the entries about some tables, many tables to a request.
-func (d *Dictionary) readFor(ctx context.Context, table string, query Query, about []string, columns ...string) (entries []map[string]string, err error) {
+func (d *Dictionary) readFor(ctx context.Context, table string, query servicenow.Query, about []string, columns ...string) (entries []map[string]string, err error) {
 	for _, lookup := range query.Lookups("name", about, 200) {
 		records, err := d.read(ctx, table, lookup.Query, append(columns, "name")...)
 		if err != nil {

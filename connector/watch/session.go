@@ -8,23 +8,24 @@ import (
 
 	"nowlake/connector/lake"
 	"nowlake/connector/pipeline"
+	"nowlake/connector/support/wait"
 )
 
 const (
 	// closingGrace is how long a stopped watch may take to save its position and publish what it has stored.
 	closingGrace = 10 * time.Second
-	// modelRest gathers a burst of changes into one build of the model.
-	modelRest = time.Second
+	// burstRest gathers a burst of changes into one turn of a consumer that follows many tables.
+	burstRest = time.Second
 )
 
-// shift is a watch for as long as it holds one lease.
-type shift struct {
+// session is a watch for as long as it holds one lease.
+type session struct {
 	*Watch
 	steps *pipeline.Steps
 	end   context.CancelCauseFunc
 	began time.Time
-	// modelDue and recordDue each hold at most one signal.
-	modelDue, recordDue chan struct{}
+	// recordDue holds at most one signal.
+	recordDue chan struct{}
 
 	mu sync.Mutex
 	// unlogged has a report for each table with news since the run log was last written.
@@ -40,8 +41,8 @@ func (w *Watch) follow(parent context.Context, p *pipeline.Pipeline) (err error)
 	if err != nil {
 		return err
 	}
-	s := &shift{
-		Watch: w, steps: steps, began: time.Now(), modelDue: make(chan struct{}, 1), recordDue: make(chan struct{}, 1),
+	s := &session{
+		Watch: w, steps: steps, began: time.Now(), recordDue: make(chan struct{}, 1),
 		unlogged: map[string]*pipeline.TableReport{}, said: map[string]bool{},
 	}
 	ctx, s.end = context.WithCancelCause(ctx)
@@ -50,22 +51,29 @@ func (w *Watch) follow(parent context.Context, p *pipeline.Pipeline) (err error)
 
 	var loops, loading sync.WaitGroup
 	for i, table := range steps.Tables {
-		l := s.newLane(table, float64(i)/float64(len(steps.Tables)))
+		poller := s.newPoller(table, float64(i)/float64(len(steps.Tables)))
 		loading.Add(1)
-		loops.Go(func() { l.keepPolling(ctx, loading.Done) })
+		loops.Go(func() { poller.keepPolling(ctx, loading.Done) })
+	}
+	for _, follower := range steps.Followers {
 		loops.Go(func() {
-			s.newDuty("kafka", table.As).each(ctx, table.Grown(), func() error { return s.publish(ctx, table) })
+			s.newRetrier(taskOf(follower)).each(ctx, follower.Due(), func() error { return s.catchUp(ctx, follower) })
 		})
 	}
-	loops.Go(func() { s.newDuty("model", "").each(ctx, s.modelDue, func() error { return s.buildModel(ctx) }) })
-	loops.Go(func() { s.newDuty("state", "").each(ctx, s.recordDue, func() error { return s.record(ctx) }) })
+	loops.Go(func() {
+		s.newRetrier(task{stage: "state"}).each(ctx, s.recordDue, func() error { return s.record(ctx) })
+	})
 	loops.Go(func() {
 		loading.Wait()
 		signal(s.recordDue)
 	})
-	for sleep(ctx, w.Options.Config.Watch.SyncEvery) {
+	for wait.Sleep(ctx, w.Options.Config.Watch.SyncEvery) == nil {
 		signal(s.recordDue)
-		signal(s.modelDue) // repositories change on their own
+		for _, follower := range steps.Followers {
+			if follower.Table == nil {
+				follower.Wake() // it may have inputs that are no copy, such as the repositories
+			}
+		}
 	}
 	loops.Wait()
 	if cause := context.Cause(ctx); !errors.Is(cause, lake.ErrLeaseLost) {
@@ -75,13 +83,13 @@ func (w *Watch) follow(parent context.Context, p *pipeline.Pipeline) (err error)
 }
 
 // close loses nothing if it fails: the next start goes on from the last position saved.
-func (s *shift) close(ctx context.Context) {
+func (s *session) close(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closingGrace)
 	defer cancel()
 	err := s.record(ctx)
-	for i := 0; i < len(s.steps.Tables) && err == nil; i++ {
-		if table := s.steps.Tables[i]; !s.monitor.failing(task{"kafka", table.As}) {
-			err = s.publish(ctx, table)
+	for _, follower := range s.steps.Followers {
+		if err == nil && follower.Table != nil && !s.monitor.failing(taskOf(follower)) {
+			err = s.catchUp(ctx, follower)
 		}
 	}
 	if err != nil {
@@ -96,25 +104,29 @@ func signal(due chan struct{}) {
 	}
 }
 
-func (s *shift) publish(ctx context.Context, table *pipeline.Table) error {
-	records, err := table.Publish(ctx)
-	if records > 0 {
-		s.monitor.published.WithLabelValues(table.As).Add(float64(records))
+func taskOf(follower *pipeline.Follower) task {
+	if follower.Table == nil {
+		return task{stage: follower.Stage}
 	}
-	return err
+	return task{follower.Stage, follower.Table.As}
 }
 
-func (s *shift) buildModel(ctx context.Context) error {
-	model, notes, err := s.steps.BuildModel(ctx)
-	if model != nil {
-		s.sayOnce(notes...)
+func (s *session) catchUp(ctx context.Context, follower *pipeline.Follower) error {
+	work, err := follower.CatchUp(ctx)
+	if work.Published > 0 {
+		s.monitor.published.WithLabelValues(follower.Table.As).Add(float64(work.Published))
 	}
-	sleep(ctx, modelRest)
+	if work.Model != nil { // that it waits for a table is no news in a watch
+		s.sayOnce(work.Notes...)
+	}
+	if follower.Table == nil {
+		_ = wait.Sleep(ctx, burstRest)
+	}
 	return err
 }
 
 // record keeps the run log's entries until they are written. Writing one twice adds nothing.
-func (s *shift) record(ctx context.Context) error {
+func (s *session) record(ctx context.Context) error {
 	s.mu.Lock()
 	taken := s.unlogged
 	s.unlogged = map[string]*pipeline.TableReport{}
@@ -144,7 +156,7 @@ func merge(reports map[string]*pipeline.TableReport, table string, later *pipeli
 }
 
 // sayOnce spares the user the notes that every sync repeats.
-func (s *shift) sayOnce(notes ...string) {
+func (s *session) sayOnce(notes ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, note := range notes {

@@ -1,4 +1,4 @@
-package servicenow
+package schema
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"nowlake/connector/record"
+	"nowlake/connector/servicenow"
 )
 
 // ErrNoDictionary means that the account may not read sys_db_object or sys_dictionary.
@@ -24,7 +25,7 @@ const maxLineage = 32
 // Dictionary reads what the instance says of its own tables, each thing once.
 // Make a new one to see changes.
 type Dictionary struct {
-	client  *Client
+	client  *servicenow.Client
 	answers sync.Map
 	flights singleflight.Group
 
@@ -34,13 +35,22 @@ type Dictionary struct {
 }
 
 // NewDictionary starts with nothing read.
-func NewDictionary(client *Client) *Dictionary { return &Dictionary{client: client} }
+func NewDictionary(client *servicenow.Client) *Dictionary { return &Dictionary{client: client} }
 
 // Table is an entry of sys_db_object.
 type Table struct{ Name, Label, Parent string }
 
+// Names lists the tables' names.
+func Names(tables []Table) []string {
+	names := make([]string, len(tables))
+	for i, table := range tables {
+		names[i] = table.Name
+	}
+	return names
+}
+
 // Tables lists the tables that match a query on sys_db_object, by name.
-func (d *Dictionary) Tables(ctx context.Context, query Query) ([]Table, error) {
+func (d *Dictionary) Tables(ctx context.Context, query servicenow.Query) ([]Table, error) {
 	records, err := d.read(ctx, "sys_db_object", query, "name", "label", "super_class.name")
 	tables := make([]Table, len(records))
 	for i, r := range records {
@@ -53,9 +63,9 @@ func (d *Dictionary) Tables(ctx context.Context, query Query) ([]Table, error) {
 // Lineage returns a table and its ancestors, nearest first.
 func (d *Dictionary) Lineage(ctx context.Context, table string) ([]string, error) {
 	var lineage []string
-	for Quotable(table) && len(lineage) < maxLineage {
+	for servicenow.Quotable(table) && len(lineage) < maxLineage {
 		lineage = append(lineage, table)
-		entries, err := d.Tables(ctx, Query{}.And("name="+table))
+		entries, err := d.Tables(ctx, servicenow.Query{}.And("name="+table))
 		i := slices.IndexFunc(entries, func(entry Table) bool { return entry.Name == table })
 		if i < 0 {
 			return lineage, err
@@ -75,7 +85,7 @@ func (d *Dictionary) Columns(ctx context.Context, table string) ([]record.Column
 	hasDisplay := false
 	known := map[string]bool{"": true} // the table's own row has no element
 	for _, owner := range lineage {
-		records, err := d.read(ctx, "sys_dictionary", Query{}.And("name="+owner),
+		records, err := d.read(ctx, "sys_dictionary", servicenow.Query{}.And("name="+owner),
 			"name", "element", "internal_type", "reference", "column_label", "choice", "display")
 		if err != nil {
 			return nil, err
@@ -129,7 +139,8 @@ func (d *Dictionary) ChangedSince(ctx context.Context, tables []string, moment t
 		d.since, d.changes = moment.Add(-24*time.Hour), nil
 	}
 	if d.changes == nil {
-		records, err := d.read(ctx, "sys_dictionary", Query{}.And(record.UpdatedColumn+">="+d.client.Stamp(d.since)), "name", record.UpdatedColumn)
+		ctx := servicenow.WithMeter(ctx, &servicenow.Meter{}) // it serves all tables, so only the run's total counts it
+		records, err := d.read(ctx, "sys_dictionary", servicenow.Query{}.And(record.UpdatedColumn+">="+d.client.Stamp(d.since)), "name", record.UpdatedColumn)
 		if err != nil {
 			return false, err
 		}
@@ -147,15 +158,15 @@ type answer struct {
 	err     error
 }
 
-// read remembers rows and refusals, but not a passing failure.
-func (d *Dictionary) read(ctx context.Context, table string, query Query, columns ...string) ([]map[string]string, error) {
+// read remembers rows and refusals, but not a failure that may go away.
+func (d *Dictionary) read(ctx context.Context, table string, query servicenow.Query, columns ...string) ([]map[string]string, error) {
 	key := table + "?" + query.String()
 	result, err, _ := d.flights.Do(key, func() (any, error) {
 		if remembered, ok := d.answers.Load(key); ok {
 			return remembered, nil
 		}
 		records, err := d.client.Records(ctx, table, query, columns...)
-		if Unreadable(err) {
+		if servicenow.Unreadable(err) {
 			refused := answer{err: fmt.Errorf("%w (%s: %w)", ErrNoDictionary, table, err)}
 			d.answers.Store(key, refused)
 			return refused, nil

@@ -5,9 +5,9 @@ import (
 	"sync"
 )
 
-// gathering sends many tables' work in one statement, as each costs a warehouse
+// combiner sends many tables' work in one statement, as each costs a warehouse
 // about a second: whatever arrives while one is running goes together in the next.
-type gathering[T any] struct {
+type combiner[T any] struct {
 	// run must be safe to repeat for an item.
 	run func(context.Context, []T) error
 	// limit bounds the weight of one statement.
@@ -26,25 +26,25 @@ type waiter[T any] struct {
 }
 
 // do returns when all the items have been run.
-func (g *gathering[T]) do(ctx context.Context, weight func(T) int, items ...T) error {
+func (c *combiner[T]) do(ctx context.Context, weight func(T) int, items ...T) error {
 	mine := make([]*waiter[T], len(items))
 	for i, item := range items {
 		mine[i] = &waiter[T]{item: item, weight: weight(item)}
 	}
-	g.mu.Lock()
-	g.waiting = append(g.waiting, mine...)
-	g.mu.Unlock()
+	c.mu.Lock()
+	c.waiting = append(c.waiting, mine...)
+	c.mu.Unlock()
 
-	g.turn.Lock()
-	defer g.turn.Unlock()
+	c.turn.Lock()
+	defer c.turn.Unlock()
 	var failed error
 	for _, w := range mine {
 		for !w.taken {
-			batch, items := g.take()
+			batch, items := c.take()
 			if failed != nil {
 				continue // the others in it try again by themselves
 			}
-			err := g.run(ctx, items)
+			err := c.run(ctx, items)
 			for _, member := range batch {
 				member.done = err == nil
 			}
@@ -54,17 +54,17 @@ func (g *gathering[T]) do(ctx context.Context, weight func(T) int, items ...T) e
 		}
 		// Another table's fault, or its cancelled context, must not fail this one.
 		if !w.done && failed == nil {
-			failed = g.run(ctx, []T{w.item})
+			failed = c.run(ctx, []T{w.item})
 		}
 	}
 	return failed
 }
 
-func (g *gathering[T]) take() (batch []*waiter[T], items []T) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for weight := 0; len(g.waiting) > 0 && weight < g.limit; g.waiting = g.waiting[1:] {
-		next := g.waiting[0]
+func (c *combiner[T]) take() (batch []*waiter[T], items []T) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for weight := 0; len(c.waiting) > 0 && weight < c.limit; c.waiting = c.waiting[1:] {
+		next := c.waiting[0]
 		next.taken, weight = true, weight+next.weight
 		batch, items = append(batch, next), append(items, next.item)
 	}

@@ -5,4 +5,4 @@ SELECT count(DISTINCT sys_id) FROM (
   (SELECT * FROM wanted EXCEPT ALL SELECT * FROM held)
   UNION ALL
   (SELECT * FROM held EXCEPT ALL SELECT * FROM wanted)
-) AS astray
+) AS mismatches
