@@ -1,7 +1,7 @@
 // Package erase makes what is stored obey the column policy: after an erasure, and after a mask or an
 // exclusion is added. It needs no instance, and reaches every copy in the lake, listed in the settings or not.
 //
-// Enforce, in enforce.go, is the place to start. Each of its steps can be repeated, and the
+// enforce, in enforce.go, is the place to start. Each of its steps can be repeated, and the
 // log (log.go) says that a restriction holds only after the last, so the process may die anywhere.
 package erase
 
@@ -118,7 +118,7 @@ func (e *Eraser) Erase(ctx context.Context, request Request) (*Report, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w\nThe erasure is not complete; run the same command again", err)
 	}
-	report.Unreached = work.unreached(report)
+	report.Unreached = work.unreached(erasure, report)
 	return report, work.search(ctx, values, report)
 }
 
@@ -158,13 +158,19 @@ func (e *Eraser) Leftovers(ctx context.Context, states map[string]*record.State)
 }
 
 // unreached lists what nowlake cannot clean.
-func (w *work) unreached(report *Report) []string {
+func (w *work) unreached(erasure record.Erasure, report *Report) []string {
 	places := []string{"ServiceNow itself, your backups, and whatever was copied out of the lake"}
 	if brokers := w.settings.Kafka.Brokers; len(brokers) > 0 {
 		places = append(places, "records that Kafka was sent earlier, until it compacts them away, and the topics of tables that the settings no longer publish")
 	}
 	if !w.lake.Engine.Local() && len(report.Changes) > 0 {
 		places = append(places, "each file's least and greatest values in Delta's log, until that expires")
+	}
+	for _, c := range w.copies {
+		if columns := c.policy.Untraceable(); c.hasBronze && len(erasure.Records) > 0 && len(columns) > 0 {
+			places = append(places, fmt.Sprintf("what %s may still show of it in %s, since its rows do not say which record those come from; erase those columns to be sure",
+				c.As, strings.Join(columns, ", ")))
+		}
 	}
 	return places
 }

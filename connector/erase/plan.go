@@ -144,7 +144,7 @@ func (w *work) findCopies(ctx context.Context, states map[string]*record.State) 
 	return nil
 }
 
-// schemaOf lends another copy's schema to one that has none.
+// schemaOf returns a copy's schema, or if it has none, that of another copy of the same table.
 func (w *work) schemaOf(c *stored) record.Schema {
 	for _, other := range append([]*stored{c}, w.copies...) {
 		if other.settings.Name == c.settings.Name && len(other.state.Schema.Columns) > 0 && (other == c || c.hasBronze) {
@@ -192,7 +192,7 @@ func (w *work) add(erasure record.Erasure) {
 	clear(w.fresh)
 }
 
-// demand makes an erasure, or else every restriction, due in each copy even if the log says that it holds.
+// demand makes an erasure due in each copy, even if the log says that it is done. With all, it does so for every restriction.
 func (w *work) demand(erasure record.Erasure, all bool) {
 	for _, c := range w.copies {
 		for _, r := range c.policy.Restrictions() {
@@ -224,6 +224,10 @@ func (w *work) noteMaskChanges() {
 			c.log.PlainAfter = map[string]int64{}
 		}
 		c.log.Reload = c.log.Reload || len(c.due) > 0 && !reflect.DeepEqual(w.log.Limits, w.rules.Limits)
+		if c.hasBronze && c.policy.IsLog() && w.rules.Lifts(w.log.Limits) {
+			// Its rows lack values that may now be stored, and its own settings have not changed to show that.
+			c.log.Dirty, c.log.Reload = true, true
+		}
 		if !c.hasBronze || w.Eraser.log.Copies[c.As] == nil {
 			continue // nothing is known of how its rows were stored
 		}

@@ -38,7 +38,7 @@ type Place struct {
 	Keys []string `json:"sys_ids,omitempty"`
 }
 
-// valuesToSearchFor reads the telling values of an erasure, before they are gone.
+// valuesToSearchFor reads the values that could identify what is erased, before they are gone.
 func (w *work) valuesToSearchFor(ctx context.Context, erasure record.Erasure) ([]string, error) {
 	own := policy.Shown{}
 	if err := w.addOwnValues(ctx, erasure, own); err != nil {
@@ -75,7 +75,7 @@ func (w *work) valuesToSearchFor(ctx context.Context, erasure record.Erasure) ([
 // notTelling matches a truth value, a short number or a date, which a column of unknown type may hold.
 var notTelling = regexp.MustCompile(`^(true|false|[0-9.]{1,6}|[0-9]{4}-[0-9]{2}-[0-9]{2}( [0-9:]{8})?)$`)
 
-// holdsText is false for a column whose values are codes, or say more of others than of the record itself.
+// holdsText is false for system columns, labels, paths, choices, references and columns that are not text.
 func (w *work) holdsText(table, name string) bool {
 	if strings.HasPrefix(name, "sys_") || strings.Contains(name, ".") || strings.HasSuffix(name, record.LabelSuffix) || strings.HasSuffix(name, record.ServedSuffix) {
 		return false
@@ -117,6 +117,7 @@ func (w *work) addOwnValues(ctx context.Context, erasure record.Erasure, own pol
 			}
 			if values = slices.DeleteFunc(values, func(value string) bool { return slices.Contains(shared, value) }); len(values) > 0 {
 				own[column] = append(own[column], values...)
+				slices.Sort(own[column])
 			}
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"nowlake/connector/record"
 )
 
-// secretName stands in for the dictionary's word that a column is a password.
+// secretName recognises a password by its name, where the dictionary gives no type.
 var secretName = regexp.MustCompile(`(^|[_.])(password2?|passwd|pwd|passphrase|secret|private_key|api_key)$`)
 
 // IsSecret reports whether a dictionary type is a password or encrypted. Such a value is never stored.
@@ -27,13 +27,13 @@ type Policy struct {
 	// columns holds the schema by name, and names lists it in order.
 	columns map[string]record.Column
 	names   []string
-	// described says that the dictionary has told of the table's columns.
+	// described is set if the dictionary gave the columns' types.
 	described bool
 }
 
 // For returns the policy of a table. Of settings it takes the name, the marker and the choice of columns and labels.
 func (r *Rules) For(settings config.Table, schema record.Schema) *Policy {
-	p := &Policy{rules: r, settings: settings, lineage: schema.Lineage, marker: schema.Marker, columns: make(map[string]record.Column, len(schema.Columns))}
+	p := &Policy{rules: r.knowing(settings.Name, schema.Lineage), settings: settings, lineage: schema.Lineage, marker: schema.Marker, columns: make(map[string]record.Column, len(schema.Columns))}
 	for _, column := range schema.Columns {
 		p.columns[column.Name], p.names = column, append(p.names, column.Name)
 		p.described = p.described || column.Type != ""
@@ -67,8 +67,13 @@ func (p *Policy) Of(name string) Treatment {
 	hops := strings.Split(name, ".")
 	for i := 1; i < len(hops); i++ {
 		own = max(own, p.rules.Listed(p.settings.Name, strings.Join(hops[:i], ".")))
-		if table := p.TableAt(name, i); table != "" && !record.Bookkeeping(hops[i]) {
+		switch table := p.TableAt(name, i); {
+		case record.Bookkeeping(hops[i]):
+		case table != "":
 			own = max(own, p.rules.Listed(table, hops[i]))
+		case len(p.columns) > 0 && !p.described:
+			// The dictionary cannot be read, so the path may lead to any table.
+			own = max(own, p.rules.listedAnywhere(hops[i]))
 		}
 	}
 	return own
@@ -89,7 +94,7 @@ func (p *Policy) TableAt(path string, hops int) string {
 	return p.columns[strings.Join(strings.Split(path, ".")[:hops], ".")].Reference
 }
 
-// labelled returns the column whose label a field is. A column of the instance's own may only be named like one.
+// labelled returns x for the label x_display. A real column whose name ends in _display is not a label.
 func (p *Policy) labelled(name string) (base string, isLabel bool) {
 	base, isLabel = strings.CutSuffix(name, record.LabelSuffix)
 	column := p.columns[name]
@@ -120,8 +125,8 @@ func (p *Policy) Served() record.Shape {
 	return record.Shape{Marker: p.marker, MaskKey: p.rules.Key, Rule: p.Rule, Hide: p.hider(nil)}
 }
 
-// Stored is how a version in Bronze is brought under the policy. A value that has the form of a mask is left as it is,
-// unless its column is among plain. Without a key, nothing is masked. shown is described at Shown.
+// Stored is how a version that is already in Bronze is rewritten. A value that looks like a mask is not masked again,
+// unless plain lists its column as known to be plain text. Without a key, nothing is masked.
 func (p *Policy) Stored(plain []string, shown Shown) record.Shape {
 	return record.Shape{MaskKey: p.rules.Key, Hide: p.hider(shown), Rule: func(name string) record.Rule {
 		treatment := p.Of(name)
@@ -168,7 +173,7 @@ func (p *Policy) Fingerprint() string {
 	settingsAlone := *p
 	settingsAlone.rules = p.rules.WithLimits(p.rules.Limits)
 	settingsAlone.rules.Erasures = nil
-	// A limit that only a label or a path meets may be another table's.
+	// Labels and paths also follow the limits of the tables that they lead to.
 	for _, name := range p.shownFields() {
 		base, isLabel := p.labelled(name)
 		switch treatment := settingsAlone.Of(name); {

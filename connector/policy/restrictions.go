@@ -23,7 +23,7 @@ type Restriction struct {
 	Treatment Treatment
 	// Erasure is set if it is about erased records.
 	Erasure *record.Erasure
-	// Suspects finds the payloads that may break it.
+	// Suspects finds the payloads that may violate it. It may find more, never fewer.
 	Suspects []record.Search
 }
 
@@ -50,7 +50,7 @@ func (p *Policy) Restrictions() (all []Restriction) {
 			all = append(all, Restriction{Name: "drop " + erasure.Table + "." + column, Column: column, Treatment: Drop, Suspects: []record.Search{{Has: valued(column, anySuffix)}}})
 		}
 	}
-	if _, isLog := logTables[p.settings.Name]; isLog {
+	if p.IsLog() {
 		all = append(all, Restriction{Name: "logged " + digest(p.rules.Limits, p.rules.Erasures), Suspects: everyPayload})
 	}
 	if p.hasTypedValues() {
@@ -119,10 +119,12 @@ func key(column, suffix string) string { return `"` + regexp.QuoteMeta(column) +
 
 func valued(column, suffix string) string { return key(column, suffix) + `("[^"]|[^"n\s])` }
 
+// plainKey matches a key that JSON never writes with escapes.
+var plainKey = regexp.MustCompile(`^[\w.-]+$`)
+
 // mentioning finds the payloads that may show some records, by their keys.
 func (p *Policy) mentioning(ids []string) []record.Search {
-	plain := regexp.MustCompile(`^[\w.-]+$`) // any other key may be spelt with escapes
-	if len(ids) > mostPatternIDs || slices.ContainsFunc(ids, func(id string) bool { return !plain.MatchString(id) }) {
+	if len(ids) > mostPatternIDs || slices.ContainsFunc(ids, func(id string) bool { return !plainKey.MatchString(id) }) {
 		return everyPayload
 	}
 	var patterns []string

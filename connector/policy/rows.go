@@ -29,11 +29,17 @@ var logTables = map[string]logTable{
 	"sys_attachment":    {"table_sys_id", "", "", []string{"file_name"}},
 }
 
-// Shown holds, by column, the values that only erased records had there. It finds the paths
-// that show such a record in a stored version which does not say where the path leads.
+// Shown holds, by column and in sorted order, the values that only erased records had.
+// A stored version may have caller_id.email without caller_id; then only the value tells whose it is.
 type Shown map[string][]string
 
-// guards lists the columns that the rules here read.
+// IsLog reports whether the table's rows repeat values of other records, as sys_audit's do.
+func (p *Policy) IsLog() bool {
+	_, isLog := logTables[p.settings.Name]
+	return isLog
+}
+
+// guards lists the columns that the rules in this file read. They are asked for even if they are not stored.
 func (p *Policy) guards() (guards []string) {
 	if p.hasTypedValues() {
 		guards = append(guards, "type", "name")
@@ -47,6 +53,24 @@ func (p *Policy) guards() (guards []string) {
 		}
 	}
 	return slices.DeleteFunc(guards, func(name string) bool { return name == "" })
+}
+
+// Untraceable lists the stored columns that may show an erased record, in rows that do not say which record they show.
+// They are paths without their reference, and a log's values without its key.
+func (p *Policy) Untraceable() (columns []string) {
+	isStored := func(name string) bool { return p.columns[name].Served }
+	log := logTables[p.settings.Name]
+	for _, name := range p.names {
+		if !p.columns[name].Valued {
+			continue
+		}
+		references := prefixes(name)
+		lacksReference := len(references) > 0 && !isStored(references[len(references)-1]) && p.mayHoldErased(p.TableAt(name, len(references)))
+		if lacksReference || slices.Contains(log.values, name) && !isStored(log.key) {
+			columns = append(columns, name)
+		}
+	}
+	return columns
 }
 
 // prefixes lists the references that a path goes through: a and a.b for a.b.c.
@@ -80,8 +104,7 @@ func (p *Policy) erasedIDs() map[string]*record.Erasure {
 
 // ShowsOthers reports whether a row can repeat a value of another record, in a label, a path or a log.
 func (p *Policy) ShowsOthers() bool {
-	_, isLog := logTables[p.settings.Name]
-	return isLog || p.settings.DisplayValues || slices.ContainsFunc(slices.Concat(p.names, p.settings.Columns), func(name string) bool {
+	return p.IsLog() || p.settings.DisplayValues || slices.ContainsFunc(slices.Concat(p.names, p.settings.Columns), func(name string) bool {
 		_, isLabel := p.labelled(name)
 		return isLabel || strings.Contains(name, ".")
 	})
@@ -114,7 +137,7 @@ func (p *Policy) hider(shown Shown) func(row map[string]string) []string {
 	for _, erasure := range p.classErasures() {
 		rules = append(rules, func(row map[string]string) []string {
 			// A row that does not say its class may be of that one.
-			if class, said := row[classColumn]; said && class != erasure.Table && !slices.Contains(erasure.Classes, class) && !p.rules.isA(class, erasure.Table) {
+			if class, said := row[classColumn]; said && !p.rules.isErasedClass(class, erasure) {
 				return nil
 			}
 			return p.coveredIn(row, erasure.Columns)
@@ -158,14 +181,24 @@ func (p *Policy) showingErased(row map[string]string, ids map[string]*record.Era
 		if last < 0 || len(shown) == 0 {
 			continue
 		}
-		if _, said := row[name[:last]]; !said && slices.Contains(shown[name[last+1:]], value) {
-			// All paths that start alike lead to the same record.
+		_, hasReference := row[name[:last]]
+		_, isErasedValue := slices.BinarySearch(shown[name[last+1:]], value)
+		if !hasReference && isErasedValue && p.mayHoldErased(p.TableAt(name, strings.Count(name, "."))) {
+			// The other paths through the same reference show the same record.
 			fields = append(fields, p.coveredIn(row, []string{name[:last]})...)
 		}
 	}
 	return fields
 }
 
+// mayHoldErased reports whether a reference to a table can lead to an erased record. An unknown table is "".
+func (p *Policy) mayHoldErased(table string) bool {
+	return table == "" || slices.ContainsFunc(p.rules.Erasures, func(e record.Erasure) bool {
+		return len(e.Records) > 0 && (len(e.Lineage) == 0 || slices.Contains(e.Lineage, table) || p.rules.isA(table, e.Table))
+	})
+}
+
+// refersTo reports whether a value is the key of an erased record, or a list with one.
 func (p *Policy) refersTo(name, value string, ids map[string]*record.Erasure) bool {
 	column := p.columns[name]
 	if name == record.KeyColumn || len(value) > 32 && column.Type != "" && column.Type != "glide_list" && len(value) != record.MaskLength {

@@ -5,6 +5,7 @@
 package policy
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -32,6 +33,16 @@ type Limit struct {
 
 func (l Limit) matches(table string) bool { return (&config.Table{Name: l.Tables}).Matches(table) }
 
+func (l Limit) of(column string) Treatment {
+	switch {
+	case slices.Contains(l.Exclude, column):
+		return Drop
+	case slices.Contains(l.Mask, column):
+		return Mask
+	}
+	return Keep
+}
+
 // Rules is every limit and erasure of a lake. They add up, and the strictest wins.
 // It must not be changed while a table is being read.
 type Rules struct {
@@ -50,7 +61,7 @@ func NewRules(key []byte, entries ...config.Table) *Rules {
 	r := &Rules{Key: key, lineages: map[string][]string{}, labels: map[string]string{}}
 	for _, entry := range entries {
 		if len(entry.Mask)+len(entry.Exclude) > 0 {
-			r.Limits = append(r.Limits, Limit{entry.Name, entry.Mask, entry.Exclude})
+			r.Limits = append(r.Limits, Limit{entry.Name, sortedSet(entry.Mask), sortedSet(entry.Exclude)})
 		}
 	}
 	return r
@@ -73,6 +84,18 @@ func (r *Rules) Learn(table string, schema record.Schema) {
 	}
 }
 
+// knowing returns rules that know a table's ancestors. On its first load, Learn has not seen them yet.
+func (r *Rules) knowing(table string, lineage []string) *Rules {
+	if len(lineage) == 0 || slices.Equal(r.lineages[table], lineage) {
+		return r
+	}
+	other := *r
+	other.lineages = map[string][]string{}
+	maps.Copy(other.lineages, r.lineages)
+	other.lineages[table] = lineage
+	return &other
+}
+
 // Limited reports whether any column of a table is masked or excluded.
 func (r *Rules) Limited(table string) bool {
 	return slices.ContainsFunc(r.Limits, func(l Limit) bool { return l.matches(table) })
@@ -81,11 +104,8 @@ func (r *Rules) Limited(table string) bool {
 // Listed is what the settings and the erasures say of exactly this name. An erased column is gone from subclasses too.
 func (r *Rules) Listed(table, column string) (treatment Treatment) {
 	for _, limit := range r.Limits {
-		if slices.Contains(limit.Exclude, column) && limit.matches(table) {
-			return Drop
-		}
-		if slices.Contains(limit.Mask, column) && limit.matches(table) {
-			treatment = Mask
+		if stricter := limit.of(column); stricter > treatment && limit.matches(table) {
+			treatment = stricter
 		}
 	}
 	if slices.Contains(r.erasedColumns(table), column) {
@@ -106,11 +126,39 @@ func (r *Rules) lists(table string) (mask, exclude []string) {
 
 func (r *Rules) erasedColumns(table string) (columns []string) {
 	for _, erasure := range r.Erasures {
-		if len(erasure.Columns) > 0 && r.isA(table, erasure.Table) {
+		if len(erasure.Columns) > 0 && r.isErasedClass(table, erasure) {
 			columns = append(columns, erasure.Columns...)
 		}
 	}
 	return columns
+}
+
+// isErasedClass reports whether an erasure of columns applies to every row of a table.
+func (r *Rules) isErasedClass(table string, erasure record.Erasure) bool {
+	return r.isA(table, erasure.Table) || slices.Contains(erasure.Classes, table)
+}
+
+// listedAnywhere is the strictest treatment of a column of that name, in any table.
+func (r *Rules) listedAnywhere(column string) (treatment Treatment) {
+	for _, limit := range r.Limits {
+		treatment = max(treatment, limit.of(column))
+	}
+	if slices.ContainsFunc(r.Erasures, func(e record.Erasure) bool { return slices.Contains(e.Columns, column) }) {
+		return Drop
+	}
+	return treatment
+}
+
+// Lifts reports whether the rules no longer mask or exclude a column that some earlier limits did.
+func (r *Rules) Lifts(earlier []Limit) bool {
+	for _, old := range earlier {
+		for _, column := range slices.Concat(old.Mask, old.Exclude) {
+			if !slices.ContainsFunc(r.Limits, func(l Limit) bool { return (l.Tables == old.Tables || l.Tables == "*") && l.of(column) != Keep }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // isA reports whether every row of a table is a record of another: it is that table, its archive or a subclass.
