@@ -73,14 +73,14 @@ func (w *work) sourceTable(name string) (string, error) {
 // checkColumn refuses a misspelt column, which would leave the real one stored, and one that a copy cannot do without.
 func (w *work) checkColumn(ctx context.Context, table, column string) error {
 	if !config.IsColumnName(column) {
-		return config.Invalid(fmt.Errorf("%q is no column's name; `nowlake tables %s` lists them", column, table))
+		return config.Invalid(fmt.Errorf("%q is not the name of a column; `nowlake tables %s` lists them", column, table))
 	}
 	var known []string
 	found := w.rules.Listed(table, column) == policy.Drop
 	for _, c := range w.copies {
 		related := c.settings.Name == table || slices.Contains(c.state.Schema.Lineage, table)
 		if record.Bookkeeping(column) || related && column == c.state.Schema.Marker {
-			return config.Invalid(fmt.Errorf("%s cannot be erased, as the copy is kept exact by it", column))
+			return config.Invalid(fmt.Errorf("%s cannot be erased: nowlake needs it to keep the copy exact", column))
 		}
 		for _, described := range c.state.Schema.Columns {
 			hops := strings.Split(described.Name, ".")
@@ -133,7 +133,10 @@ func (w *work) findRecords(ctx context.Context, erasure record.Erasure, typed []
 			}
 		}
 	}
-	for _, find := range []func(context.Context, *stored, record.Erasure, map[string][]string) error{w.byKey, w.byPerson, w.byReference} {
+	byPerson := func(ctx context.Context, c *stored, erasure record.Erasure, matches map[string][]string) error {
+		return w.byPerson(ctx, c, erasure, typed, matches)
+	}
+	for _, find := range []func(context.Context, *stored, record.Erasure, map[string][]string) error{w.byKey, byPerson, w.byReference} {
 		// Each way looks only for what the ways before it did not find.
 		erasure.Records = slices.DeleteFunc(erasure.Records, func(name string) bool { return matches[name] != nil })
 		for _, c := range w.copies {
@@ -157,6 +160,9 @@ func (w *work) findRecords(ctx context.Context, erasure record.Erasure, typed []
 		}
 	}
 	if len(faults) > 0 {
+		if slices.ContainsFunc(personColumns, func(column string) bool { return w.rules.Listed(erasure.Table, column) == policy.Mask }) {
+			faults = append(faults, errors.New("a masked address or user name is found only with SERVICENOW_MASK_KEY set, and with the same capitals as in ServiceNow"))
+		}
 		return nil, fmt.Errorf("%w:\n%w", ErrNoMatch, errors.Join(faults...))
 	}
 	return record.LowerKeys(ids), nil
@@ -169,15 +175,20 @@ func (w *work) byKey(ctx context.Context, c *stored, erasure record.Erasure, mat
 	})
 }
 
-func (w *work) byPerson(ctx context.Context, c *stored, erasure record.Erasure, matches map[string][]string) error {
+func (w *work) byPerson(ctx context.Context, c *stored, erasure record.Erasure, typed []string, matches map[string][]string) error {
 	if c.settings.Name != erasure.Table && !slices.Contains(c.state.Schema.Lineage, erasure.Table) {
 		return nil
 	}
 	typedAs := map[string]string{}
-	for _, name := range erasure.Records {
+	for _, spelling := range typed {
+		name := strings.ToLower(spelling)
+		if _, wanted := slices.BinarySearch(erasure.Records, name); !wanted {
+			continue
+		}
 		typedAs[name] = name
-		if w.rules.Key != nil {
-			typedAs[record.Mask(w.rules.Key, []byte(name))] = name
+		if key := w.rules.Key; key != nil {
+			// A mask is made from the exact spelling.
+			typedAs[record.Mask(key, []byte(name))], typedAs[record.Mask(key, []byte(spelling))] = name, name
 		}
 	}
 	for _, column := range personColumns {
@@ -195,26 +206,58 @@ func (w *work) byPerson(ctx context.Context, c *stored, erasure record.Erasure, 
 	return nil
 }
 
+// fewKeys is how many keys the engine is asked to search for. For more, it is quicker to read every reference once.
+const fewKeys = 5
+
+// errAllFound ends a read early.
+var errAllFound = errors.New("all found")
+
 // byReference finds a record that the lake holds only as a reference, with perhaps a label.
 func (w *work) byReference(ctx context.Context, c *stored, erasure record.Erasure, matches map[string][]string) error {
+	wanted := map[string]bool{}
 	for _, id := range erasure.Records {
-		if !record.IsGeneratedID(id) || matches[id] != nil {
-			continue
-		}
-		for _, column := range c.state.Schema.Columns {
-			if column.Reference != erasure.Table && !slices.Contains(erasure.Lineage, column.Reference) && column.Type != "" || !column.Valued || record.Bookkeeping(column.Name) {
-				continue
-			}
-			err := c.Sample([]record.Search{policy.Holding(column.Name, id)}, 1).Read(ctx, func(lake.StoredVersion) error {
-				matches[id] = []string{id}
-				return nil
-			})
-			if err != nil {
-				return err
-			}
+		if record.IsGeneratedID(id) && matches[id] == nil {
+			wanted[id] = true
 		}
 	}
-	return nil
+	var columns []string
+	var searches []record.Search
+	for _, column := range c.state.Schema.Columns {
+		mayRefer := column.Type == "" || column.Reference == erasure.Table || slices.Contains(erasure.Lineage, column.Reference)
+		if !mayRefer || !column.Valued || record.Bookkeeping(column.Name) {
+			continue
+		}
+		columns = append(columns, column.Name)
+		if len(wanted) > fewKeys {
+			searches = append(searches, policy.Valued(column.Name))
+			continue
+		}
+		for _, id := range slices.Sorted(maps.Keys(wanted)) {
+			searches = append(searches, policy.Holding(column.Name, id))
+		}
+	}
+	if len(searches) == 0 {
+		return nil
+	}
+	err := c.Sample(searches, 0).Read(ctx, func(version lake.StoredVersion) error {
+		row, err := record.Values(version.Payload)
+		for _, column := range columns {
+			for id := range strings.SplitSeq(strings.ToLower(row[column]), ",") {
+				if wanted[id] {
+					matches[id] = []string{id}
+					delete(wanted, id)
+				}
+			}
+		}
+		if len(wanted) == 0 {
+			return errAllFound
+		}
+		return err
+	})
+	if errors.Is(err, errAllFound) {
+		return nil
+	}
+	return err
 }
 
 // columnQuery is the data of the statements in sql/erase that read one column.
