@@ -27,7 +27,17 @@ func (w *work) openModel() (*model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &model{w, mapping}, CheckModelKeeps(mapping, w.rules)
+	// The tables may be left from before `cmdb: false`. They must not stop work that would not rebuild them.
+	mayRebuild := slices.ContainsFunc(w.copies, func(c *stored) bool {
+		return slices.Contains(mapping.Tables(), c.settings.Name) && (len(c.due) > 0 || c.log.Dirty)
+	})
+	if mayRebuild {
+		err = CheckModelKeeps(mapping, w.rules)
+	}
+	if err != nil && !w.settings.CMDB {
+		err = fmt.Errorf("%w. The lake still has those tables from an earlier run", err)
+	}
+	return &model{w, mapping}, err
 }
 
 // CheckModelKeeps refuses rules under which the CMDB tables could never be built again.

@@ -95,3 +95,8 @@ func TestErasingFromTheFirstReleasesHistory(t *testing.T) {
 	w.gone("hushed", "acme/renamed", "last-name")
 	assert.Equal(t, []string{"acme/open-part", "acme/shop", "acme/till"}, w.column("SELECT repository_id FROM "+history+" ORDER BY 1"))
 }
+
+func TestOldCMDBTablesDoNotStopARunThatLeavesThemAlone(t *testing.T) {
+	w := openFirstRelease(t)
+	w.run("{cmdb: false, tables: [{name: sys_user_group, as: groups, exclude: [name]}]}", "--accept-new-url")
+}
