@@ -52,7 +52,7 @@ func (w *work) enforce(ctx context.Context) (*Report, error) {
 		return nil, err
 	}
 
-	report := &Report{Changes: worthTelling(changes), Model: model.isAffected()}
+	report := &Report{Changes: withoutEmpty(changes), Model: model.isAffected()}
 	if report.Model {
 		if err := model.rebuild(ctx); err != nil {
 			return report, fmt.Errorf("%w: %w", ErrUnfinished, err)
@@ -84,10 +84,11 @@ func (w *work) preview(ctx context.Context, limit int) (*Report, error) {
 		changes[i].Records = len(ids)
 		w.copies[i].log.Dirty = changes[i].Records+changes[i].Versions > 0
 	}
-	return &Report{Changes: worthTelling(changes), Model: model.isAffected()}, err
+	return &Report{Changes: withoutEmpty(changes), Model: model.isAffected()}, err
 }
 
-func worthTelling(changes []Change) []Change {
+// withoutEmpty leaves out the tables in which nothing changed.
+func withoutEmpty(changes []Change) []Change {
 	return slices.DeleteFunc(changes, func(c Change) bool { return c.Records+c.Versions == 0 })
 }
 
@@ -122,7 +123,7 @@ func (w *work) eraseRecords(ctx context.Context, c *stored) (int, error) {
 	if err := c.EraseRecords(ctx, ids, c.state); err != nil {
 		return 0, err
 	}
-	// This finds that rows have gone, and asks for a sweep: the instance still counts them.
+	// Measure notices the missing rows and asks for a sweep, since the instance still counts them.
 	return len(ids), w.lake.Measure(ctx, map[string]*record.State{c.As: c.state})
 }
 

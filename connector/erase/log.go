@@ -27,16 +27,16 @@ type LogEntry struct {
 	Table string `json:"table"`
 	// Covered names the restrictions that hold in every version.
 	Covered []string `json:"covered,omitempty"`
-	// Unverified says that versions from before the log may break them all the same.
+	// Unverified is set if the copy is older than the log, so that its old versions were never checked against Covered.
 	Unverified bool `json:"unverified,omitempty"`
 	// PlainAfter holds, for a column whose mask came or went, the batch after which its values are plain text.
 	// A real value may have the form of a mask, and a mask must not be masked again.
 	PlainAfter map[string]int64 `json:"plain_after,omitempty"`
-	// Masking is the statement in flight that moves PlainAfter on.
+	// Masking is the rewrite that was last started. Once it is known to be done, PlainAfter moves past its batches.
 	Masking *Masking `json:"masking,omitempty"`
 	// Dirty says that Bronze has changed, and Silver, the CMDB tables and the old files may not have yet.
 	Dirty bool `json:"dirty,omitempty"`
-	// Reload says that the settings made it so. They may be put back at any time, and the table must then be read again.
+	// Reload is set if a change of the settings made it Dirty. The table is then read again, in case that change is undone.
 	Reload   bool `json:"reload,omitempty"`
 	Rewrites int  `json:"rewrites,omitempty"`
 }

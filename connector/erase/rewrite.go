@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -57,9 +56,9 @@ type rewriter struct {
 	// masking are the columns with versions that are known to be plain text.
 	masking []string
 
-	// builder is for the versions of one batch.
+	// builder is for the batches in which the columns of plain are known to be plain text.
 	builder *record.Builder
-	batch   int64
+	plain   []string
 
 	versions int
 	columns  map[string]bool
@@ -113,7 +112,6 @@ func (r *rewriter) suspects() (suspects []record.Search) {
 
 func (r *rewriter) rewrite(ctx context.Context, part lake.Part) error {
 	var rewritten []lake.StoredVersion
-	r.batch = math.MinInt64
 	err := part.Read(ctx, func(version lake.StoredVersion) error {
 		if _, erased := slices.BinarySearch(r.erased, strings.ToLower(version.ID)); erased {
 			return nil
@@ -147,9 +145,9 @@ func (r *rewriter) rewrite(ctx context.Context, part lake.Part) error {
 }
 
 func (r *rewriter) builderFor(batch int64) *record.Builder {
-	if batch != r.batch {
-		plain := slices.DeleteFunc(slices.Clone(r.masking), func(column string) bool { return batch <= r.stored.log.PlainAfter[column] })
-		r.builder, r.batch = record.NewBuilder(r.stored.policy.Stored(plain, r.shown)), batch
+	plain := slices.DeleteFunc(slices.Clone(r.masking), func(column string) bool { return batch <= r.stored.log.PlainAfter[column] })
+	if r.builder == nil || !slices.Equal(plain, r.plain) {
+		r.builder, r.plain = record.NewBuilder(r.stored.policy.Stored(plain, r.shown)), plain
 	}
 	return r.builder
 }
