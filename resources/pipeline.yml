@@ -110,6 +110,7 @@ targets:
                   - --command={{job.parameters.command}}
                   - --hwm-reset={{job.parameters.hwm_reset}}
                   - --tables={{job.parameters.tables}}
+                  - --verbose={{job.parameters.verbose}}
             # A pipeline task's full_refresh cannot be a job parameter, so a condition picks one of two.
             - task_key: hwm_reset
               depends_on: [{task_key: validate}]

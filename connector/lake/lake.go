@@ -37,6 +37,9 @@ type Lake struct {
 	// Keeper owns the states of a run.
 	Keeper *Keeper
 
+	// casts is a digest of the SQL that decides a typed value.
+	casts string
+
 	lease      Lease
 	keyQueries *combiner[*keyQuery]
 	saves      *combiner[savedState]
@@ -69,7 +72,7 @@ func Lock(ctx context.Context, engine Engine, source string) (*Lake, error) {
 
 func newLake(engine Engine, source string) *Lake {
 	l := &Lake{Session: NewSession(engine), Names: NamesFor(source), present: map[string]map[string]bool{}, lastSeq: map[string]int64{}}
-	l.Keeper = newKeeper(l)
+	l.Keeper, l.casts = newKeeper(l), digest(l.statements.Source("silver/cast", "silver/typed"))
 	l.keyQueries = &combiner[*keyQuery]{run: l.runKeyQueries, limit: 5 * idsPerQuery}
 	l.saves = &combiner[savedState]{run: l.saveStates, limit: 4 << 20}
 	return l

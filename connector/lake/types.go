@@ -105,14 +105,9 @@ func (t typedTable) Fields() string {
 	return strings.Join(fields, ", ")
 }
 
-// casts is the SQL that decides a typed value.
-func (t typedTable) casts() string {
-	return digest(t.lake.statements.Source("silver/cast", "silver/typed"))
-}
-
 // fingerprint changes when the same Bronze would give other values.
 func (t typedTable) fingerprint() string {
-	parts := []string{t.casts(), t.lake.Zone}
+	parts := []string{t.lake.casts, t.lake.Zone}
 	for _, column := range t.Columns {
 		parts = append(parts, column.Name, column.Kind, column.CastTo())
 	}
@@ -121,7 +116,7 @@ func (t typedTable) fingerprint() string {
 
 // fingerprintOfFormat1 spares an upgrade the rebuild, for as long as the casts are those of format 1.
 func (t typedTable) fingerprintOfFormat1() string {
-	if t.casts() != "CASTS" {
+	if t.lake.casts != "5e1df0e35c5183e5" {
 		return t.fingerprint()
 	}
 	return digest(t.Columns)

@@ -169,7 +169,8 @@ func TestFiltersAsCopiedFromAList(t *testing.T) {
 	w := newWorld(t, 120)
 	w.entry = "page_size: 10"
 	w.sim.OnRequest(func(r simulator.Request) *simulator.Fault {
-		assert.LessOrEqual(t, len(r.Params["sysparm_query"]), 1)
+		// The instance ignores whatever follows ^EQ, and the list's order would break paging by key.
+		assert.NotRegexp(t, `\^EQ|ORDERBYu_name`, r.Params.Get("sysparm_query"))
 		return nil
 	})
 	for i, filter := range []string{"u_state=1^NQu_state=2^EQ", "u_state=0^ORu_state=1^u_tier=gold^EQ^ORDERBYu_name", "", "u_state>1"} {

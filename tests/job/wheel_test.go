@@ -160,6 +160,7 @@ func checkRun(t *testing.T, python string) {
 	assert.Zero(t, w.Heal(), "every fault happened")
 	assert.NotEmpty(t, w.Uploads())
 	assert.Empty(t, w.Staged())
+	assert.Contains(t, strings.Join(w.Statements(), "\n"), "(job run "+bundle.JobRun+")", "the lease names its holder")
 
 	untroubled := user.New(t, task.Sim, rig.DuckDB(t))
 	untroubled.Settings(settings)

@@ -69,7 +69,7 @@ func TestAQuietPollCostsTwoRequestsAndWritesNothing(t *testing.T) {
 	assert.LessOrEqual(t, float64(traffic.Requests), 2*polls)
 	assert.LessOrEqual(t, float64(traffic.Values), polls, "one key a poll")
 	assert.NoFileExists(t, file)
-	assert.Zero(t, watch.metric("nowlake_failures_total"))
+	assert.Zero(t, watch.failures())
 }
 
 func TestEachSyncMovesThePositionAndAddsNoRows(t *testing.T) {
@@ -226,7 +226,7 @@ func TestTheModelFollowsAWatch(t *testing.T) {
 		sim.Update("cmdb_ci_business_app", id, simulator.Row{"name": "Renamed"})
 	}
 	eventually(t, "the model has the change", func() bool { return u.Count("silver.applications WHERE name = 'Renamed'") == len(cmdb.Applications) })
-	assert.Zero(t, watch.metric("nowlake_failures_total"))
+	assert.Zero(t, watch.failures())
 }
 
 func TestSQLGetsInBesideAWatchThatIsNeverIdle(t *testing.T) {
@@ -306,4 +306,16 @@ func TestWatchOnDatabricks(t *testing.T) {
 	watch.await("u_a: 2 rows")
 	eventually(t, "the removal is published", func() bool { return watch.metric("nowlake_kafka_records_total") == 4 })
 	assert.Equal(t, visible(u.Sim, "u_a"), kafka.replay("u_a"))
+}
+
+func TestAFailureIsCountedUnderItsStageAndTable(t *testing.T) {
+	t.Parallel()
+	u := newUser(t, 3, "u_a", "u_b")
+	u.Settings("cmdb: false\ntables: [u_a, u_b]\n")
+	watch := startWatch(t, u)
+	watch.awaitSteps(2)
+	require.Zero(t, watch.failures())
+	u.Sim.Forbid("u_a")
+	eventually(t, "the counter rises", func() bool { return watch.metric(`nowlake_failures_total{stage="copy",table="u_a"}`) > 0 })
+	assert.Zero(t, watch.metric(`nowlake_failures_total{stage="copy",table="u_b"}`))
 }

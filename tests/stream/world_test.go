@@ -122,6 +122,14 @@ func (p running) metric(prefix string) (sum float64) {
 	return sum
 }
 
+// failures fails the test if the counter is absent, which metric would take for zero.
+func (p running) failures() float64 {
+	p.t.Helper()
+	_, body := p.get("/metrics")
+	require.Contains(p.t, body, "\nnowlake_failures_total{")
+	return p.metric("nowlake_failures_total")
+}
+
 // awaitSteps waits for so many more polls or syncs to succeed.
 func (p running) awaitSteps(steps float64) {
 	p.t.Helper()
