@@ -42,7 +42,7 @@ func TestStatusOfADestinationNeverWritten(t *testing.T) {
 func TestStatusFollowsEachTable(t *testing.T) {
 	began := time.Now().Add(-3 * time.Hour).Truncate(time.Second)
 	u := newUser(t, simulator.Options{FrozenAt: began})
-	u.Settings("tables: [incident, cmdb_ci_serv*, cmdb_rel_type, {name: task, mode: snapshot}]")
+	u.Settings("tables: [incident, cmdb_ci_serv*, sys_user_grmember, {name: task, mode: snapshot}]")
 	u.Sim.Forbid("sys_user_group")
 	u.OK("run")
 
@@ -59,10 +59,10 @@ func TestStatusFollowsEachTable(t *testing.T) {
 	assert.WithinDuration(t, began, incident.ComparedAt, 0)
 	assert.Equal(t, lake.Failed, incident.Outcome)
 	assert.Equal(t, lake.Skipped, tables["sys_user_group"].Outcome)
-	assert.Len(t, tables, 12)
+	assert.Len(t, tables, 17)
 	for name, table := range tables {
 		assert.Equal(t, name == "incident", table.Stale, name)
-		assert.Equal(t, name != "cmdb_rel_type", table.Synced, name)
+		assert.Equal(t, name != "sys_user_grmember", table.Synced, name)
 	}
 	assert.Regexp(t, `(?s)incident .* 3h(\dm)? ago .*no longer synced.*incident failed .* cannot be read`, u.OK("status", "--max-age", "4h"))
 	assert.Zero(t, u.Sim.Counters().Requests)
@@ -91,7 +91,8 @@ func TestStatusCountsOwnedRepositories(t *testing.T) {
 	u.OK("sql", "CREATE SCHEMA silver; CREATE TABLE silver.repositories AS "+
 		"SELECT id AS repository_id, id AS full_name FROM (VALUES ('r1'), ('r1'), ('r2'), ('r3'), ('r4')) AS t(id)")
 	u.OK("run")
-	assert.Contains(t, u.OK("status"), "Repositories with an owner: 1 of 4 (25%)")
+	// The instance lists three more, each with an owner.
+	assert.Contains(t, u.OK("status"), "Repositories with an owner: 4 of 7 (57%)")
 }
 
 func TestStatusWorksBesideARun(t *testing.T) {

@@ -215,18 +215,38 @@ func TestVerifyGivesUpOnATableThatAWatchChanges(t *testing.T) {
 func TestTheModelFollowsAWatch(t *testing.T) {
 	t.Parallel()
 	sim := simulator.New(simulator.Options{})
-	cmdb := sim.GenerateCMDB(simulator.CMDBOptions{Seed: 1, Applications: 8})
+	cmdb := sim.GenerateCMDB(simulator.CMDBOptions{Seed: 1, Applications: 8, NoDevOps: true})
 	sim.Forbid("sys_user_group")
 	u := user.New(t, sim, rig.DuckDB(t))
 	u.Settings("watch: {sync_every: 1h}\n")
 	watch := startWatch(t, u)
 	watch.await("sys_user_group: skipped")
-	watch.await("note: silver.repositories does not exist")
+	watch.await("note: no repository is listed")
 	for _, id := range cmdb.Applications {
 		sim.Update("cmdb_ci_business_app", id, simulator.Row{"name": "Renamed"})
 	}
 	eventually(t, "the model has the change", func() bool { return u.Count("silver.applications WHERE name = 'Renamed'") == len(cmdb.Applications) })
 	assert.Zero(t, watch.failures())
+}
+
+func TestAWatchFollowsTheRepositoryList(t *testing.T) {
+	t.Parallel()
+	sim := simulator.New(simulator.Options{})
+	sim.GenerateCMDB(simulator.CMDBOptions{Seed: 1, Applications: 8})
+	u := user.New(t, sim, rig.DuckDB(t))
+	u.Settings("{repositories: repos.csv, watch: {sync_every: 1s}}")
+	u.Write("repos.csv", "full_name,application\nacme/a,Mobile App\n")
+	u.OK("run")
+	linked := func(id string) bool { return u.Count("silver.app_repo_mapping WHERE repository_id = '"+id+"'") == 1 }
+	watch := startWatch(t, u)
+	watch.await("serving /metrics")
+
+	u.Write("repos.csv", "full_name,archived\nacme/b,perhaps\n")
+	watch.await("repos.csv, line 2, column 2")
+	assert.True(t, linked("acme/a"), "a bad file changes nothing")
+
+	u.Write("repos.csv", "full_name,application\nacme/b,Mobile App\n")
+	eventually(t, "the model has the new list", func() bool { return linked("acme/b") && !linked("acme/a") })
 }
 
 func TestSQLGetsInBesideAWatchThatIsNeverIdle(t *testing.T) {
