@@ -10,7 +10,8 @@ Depending on something is not owning it, so a CI belongs to the applications tha
   5+ the CI is further below one of its services
 
 Only 1 and 2 make a service an application's own. The walk never enters an application or a service that one has
-claimed, and goes on only below a CI that belongs to one application alone.
+claimed, nor one that only other applications depend on. It goes on only below a CI that belongs to one
+application alone.
 
 Each WITH item is named as few times as it can be, since Spark plans it again for each.
 */ -}}
@@ -55,13 +56,14 @@ children AS (
     LEFT JOIN relationship_types t ON t.sys_id = r.type
   ) typed
 ),
--- The CIs that an application contains, consumes or uses. application_id is NULL if several are equally near.
+-- The CIs that an application contains, consumes or uses, and the services that it has any relationship to.
+-- application_id is NULL if several are equally near.
 claimed AS (
   SELECT ci, if(min(application_id) = max(application_id), min(application_id), NULL) AS application_id, min(records) AS records, min(updated_at) AS updated_at,
-    max(s.sys_id) IS NOT NULL AS is_service
-  FROM (SELECT *, min(distance) OVER (PARTITION BY ci) AS nearest FROM children WHERE distance <= 2) c
+    max(s.sys_id) IS NOT NULL AND min(distance) <= 2 AS is_service
+  FROM (SELECT *, min(distance) OVER (PARTITION BY ci) AS nearest FROM children) c
   LEFT JOIN services s ON s.sys_id = c.ci
-  WHERE distance = nearest
+  WHERE distance = nearest AND (distance <= 2 OR s.sys_id IS NOT NULL)
   GROUP BY ci
 ),
 steps AS (

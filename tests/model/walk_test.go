@@ -53,6 +53,8 @@ func TestTheWalk(t *testing.T) {
 		"not through another application":      {"A consumes S1, S1 needs B, B needs x, A needs B", "B x"},
 		"not through another's service":        {"A consumes S1, S1 needs S2, B consumes S2, S2 needs H1, H1 needs x", "B x"},
 		"depending on a service":               {"A needs S1, S1 needs x", ""},
+		"not into a service another needs":     {"A consumes S1, S1 needs S2, B needs S2, S2 needs x", ""},
+		"into a service it alone needs":        {"A consumes S1, S1 needs S2, A needs S2, S2 needs x", "A x"},
 		"consuming beats using":                {"A uses S1, B consumes S1, S1 needs x", "B x"},
 		"a service that two consume":           {"A consumes S1, B consumes S1, S1 needs x", ""},
 		"not below what two reach":             {"A consumes S1, B consumes S2, S1 needs S3, S2 needs S3, S3 needs x", ""},
