@@ -1,7 +1,7 @@
 {{- /* The one reading of a repository's name. Every source of names goes through it. */ -}}
 
-{{- /* An expression less the blanks and quotes around it. */ -}}
-{{define "name.trim"}}trim(BOTH {{literal " \t\r\n\u00a0\u200b\ufeff\"'<>`"}} FROM {{.}}){{end}}
+{{- /* An expression less the blanks, quotes and brackets around it. */ -}}
+{{define "name.trim"}}trim(BOTH {{literal " \t\r\n\u00a0\u200b\ufeff\"'<>[]`"}} FROM {{.}}){{end}}
 
 {{- /*
 One name or URL as //host/path, or as path if it has no host. A user and a password in a URL are dropped.
@@ -37,7 +37,7 @@ Most names are plain paths or plain URLs, which skip the rules.
 {{$x = rewrite $x `(?i)^(//(?:github[.][^/]+|[^/]+[.]ghe[.]com|bitbucket[.]org)/[^/]+/[^/]+)/.*$` "$1" -}}
 {{$x = rewrite $x `(?i)^(//[^/]+/[^/]+/.+?)/(?:-/|(?:tree|blob|blame|raw|commits)/.|(?:pull|issues|merge_requests)/[0-9]|commit/[0-9a-f]{7}).*$` "$1" -}}
 
-{{$x = rewrite $x `(?i)(?:[.]git/*|/+)$` "" -}}
+{{$x = rewrite $x `(?i)(?:[.]git[/.]*|[/.]+)$` "" -}}
 {{$x = rewrite $x `^/([^/])` "$1" -}}
 CASE WHEN NOT regexp_like({{.}}, '[.:%(]|^/|/$') THEN {{.}}
       WHEN regexp_like({{.}}, '^https://(git|github|gitlab|bitbucket)[.][a-z0-9.-]+/[A-Za-z0-9_-]+/[A-Za-z0-9_-]+([.]git)?$')
@@ -51,7 +51,7 @@ CASE WHEN NOT regexp_like({{.}}, '[.:%(]|^/|/$') THEN {{.}}
 
 {{- /* What people write where a field must be filled, and what a mask leaves. */ -}}
 {{define "name.is_placeholder" -}}
-regexp_like(lower({{.}}), '^(#?n/?a|n[.]a[.]?|none|null|nil|tb[acd]|todo|unknown|pending|no|not (applicable|available|known)|no repo(sitory)?|[-–—_?.0]+|xx+|[0-9a-f]{64})( +[-(].*)?$')
+regexp_like(lower({{.}}), '^(#?n/?a|n[.]a[.]?|none|null|nil|tb[acd]|todo|unknown|pending|no|not (applicable|available|known)|no repo(sitory)?|[-–—_?.0]+|xx+|[0-9a-f]{64})([.!]|( +[-(]|: ).*)?$')
 {{- end}}
 
 {{- /* Hosts that are never another name for a company's own server. */ -}}

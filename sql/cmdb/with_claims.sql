@@ -43,11 +43,15 @@ mentions AS (
   FROM ownership o JOIN named_applications a ON a.application_id = o.application_id WHERE o.repository IS NOT NULL
   UNION ALL
   SELECT 'list', if(k.namesakes = 1, k.application_id, NULL), coalesce(l.url, l.name),
-    l.repository_id, false, '', cast(NULL AS TIMESTAMP), 'is named in the repository list beside',
+    coalesce(l.repository_id, r.repository_id), false, '', cast(NULL AS TIMESTAMP), 'is named in the repository list beside',
     CASE WHEN k.namesakes > 1 THEN cast(k.namesakes AS STRING) || ' applications are named ' || l.application || '; put its number in the repository list'
       WHEN k.namesakes IS NULL THEN 'the repository list names ' || l.application || ', but no application has that name or number' END
   FROM {{table .Schema "nowlake_repository_list"}} l
   LEFT JOIN application_keys k ON k.spelling = lower({{template "name.trim" "l.application"}})
+  -- A row is about the repository that has its full name, wherever its URL points.
+  LEFT JOIN (
+    SELECT lower(path) AS path, min(repository_id) AS repository_id FROM {{table .Schema "nowlake_repositories"}} GROUP BY lower(path) HAVING count(*) = 1
+  ) r ON r.path = if(l.name LIKE '%/%', lower(l.name), NULL)
   WHERE l.application IS NOT NULL AND (k.namesakes IS NOT NULL OR NOT {{template "name.is_placeholder" "l.application"}})
   UNION ALL
   SELECT 'devops', d.application_id, r.text, NULL, false, d.records || ',' || r.sys_id, greatest(r.updated_at, d.updated_at), d.story, NULL

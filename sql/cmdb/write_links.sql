@@ -11,6 +11,9 @@ judged AS (
       WHEN exact_id IS NOT NULL THEN 'exact'
       WHEN bare_id IS NOT NULL THEN 'bare'
       WHEN namesakes > 1 THEN 'none'
+      -- A pattern, markup, an address, a word of a remark, or the page of an organization or project.
+      WHEN if(host IS NULL, regexp_like(path, {{literal `[*()<>"@#\[\]]`}}), regexp_like(path, '[*]|^(orgs|groups)/'))
+        OR NOT is_alone AND regexp_like(word, '^[A-Za-z]+$') OR host = 'dev.azure.com' AND path NOT LIKE '%/%/%' THEN 'none'
       -- What no list has is taken on trust from a field for repositories, and from a component that is named by a clone URL.
       WHEN origin = 'field' AND (NOT is_bare OR host IS NULL) AND (host IS NOT NULL OR path NOT LIKE '% %') THEN 'unlisted'
       WHEN host IS NOT NULL AND NOT is_bare AND regexp_like(lower(word || ' ' || host), '^(git@|ssh://)|[.]git/? |/_git/| (github|gitlab|bitbucket)[.]') THEN 'unlisted'

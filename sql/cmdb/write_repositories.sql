@@ -15,22 +15,29 @@ addresses AS (
   SELECT priority, repository_id, name, archived, {{template "name.address" "trimmed"}} AS by_name, {{template "name.address" "url"}} AS by_url
   FROM (SELECT *, {{template "name.trim" "name"}} AS trimmed FROM listings) trimmed
 ),
+-- A URL's path may differ from the full name beside it. It is another name of the repository if it ends alike, which a home page does not.
 names AS (
-  SELECT priority, repository_id, name, archived,
-    coalesce({{template "name.host" "by_url"}}, {{template "name.host" "by_name"}}) AS host,
-    if(by_url IS NULL OR by_name LIKE '%/%', {{template "name.path" "by_name"}}, {{template "name.path" "by_url"}}) AS path
-  FROM addresses
+  SELECT *, if(in_url <> lower(path) AND split_part(in_url, '/', -1) = lower(split_part(path, '/', -1)), in_url, NULL) AS url_path
+  FROM (
+    SELECT priority, repository_id, name, archived,
+      coalesce({{template "name.host" "by_url"}}, {{template "name.host" "by_name"}}) AS host,
+      if(by_url IS NULL OR by_name LIKE '%/%', {{template "name.path" "by_name"}}, {{template "name.path" "by_url"}}) AS path,
+      lower({{template "name.path" "by_url"}}) AS in_url
+    FROM addresses
+  ) parted
 ),
--- The instance may know a repository by its bare name alone, or by another name of its host. Neither makes it a new one.
+-- The instance may know a repository by its bare name alone, by another name of its host, or by a URL whose path
+-- is not the listed full name. None makes it a new one.
 compared AS (
   SELECT *, coalesce(lower(path), '#' || repository_id) AS same_path,
     if(priority = 3 AND path_first_in < 3 AND host_first_in = 3 AND host NOT IN ({{template "name.public_hosts"}}), NULL, host) AS known_host
   FROM (
     SELECT *, min(priority) OVER (PARTITION BY lower(path)) AS path_first_in, min(priority) OVER (PARTITION BY host) AS host_first_in,
-      max(path LIKE '%/%') OVER (PARTITION BY lower(split_part(path, '/', -1))) AS has_full_name
+      max(path LIKE '%/%') OVER (PARTITION BY lower(split_part(path, '/', -1))) AS has_full_name,
+      min(priority) OVER (PARTITION BY host, coalesce(url_path, lower(path))) AS url_first_in
     FROM names
   ) windowed
-  WHERE priority < 3 OR path LIKE '%/%' OR NOT has_full_name
+  WHERE priority < 3 OR (path LIKE '%/%' OR NOT has_full_name) AND (host IS NULL OR url_first_in = 3)
 ),
 -- Listings with one path on one host are one repository. Where a path is on two hosts, the second's id has the host in it.
 placed AS (
@@ -40,18 +47,19 @@ placed AS (
 identified AS (
   SELECT coalesce(repository_id, if(is_second_site, site || '/', '') || first_path) AS repository_id,
     if(priority = 1, name, first_path) AS full_name, coalesce(nullif(site, ''), any_host) AS host, first_path AS path,
-    if(priority = 1, any_archived, archived) AS archived, priority
+    if(priority = 1, any_archived, archived) AS archived, priority, any_url_path AS url_path
   FROM (
     SELECT *, min(priority) OVER same AS first_in, min(host) OVER same AS any_host, max(archived) OVER same AS any_archived,
+      min(url_path) OVER same AS any_url_path,
       substr(min(cast(priority AS STRING) || path) OVER same, 2) AS first_path
     FROM placed WINDOW same AS (PARTITION BY same_path, site)
   ) windowed
   WHERE priority = first_in
 )
-SELECT repository_id, full_name, host, path, archived,
+SELECT repository_id, full_name, host, path, url_path, archived,
   CASE priority WHEN 1 THEN 'silver.repositories' WHEN 2 THEN 'repository_list' ELSE 'sn_devops_repository' END AS listed_in,
   cast(NULL AS STRING) AS inputs
 FROM (SELECT *, row_number() OVER (PARTITION BY repository_id ORDER BY priority, path, archived DESC) AS place FROM identified) ranked
 WHERE place = 1
 UNION ALL
-SELECT NULL, NULL, NULL, NULL, NULL, NULL, {{template "digest.repositories" .}}
+SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL, {{template "digest.repositories" .}}

@@ -26,6 +26,8 @@ const listedRepositories = `id,full_name,url
 10,acme/twin,https://gitlab.example.com/acme/twin
 11,acme/site.js,
 12,,https://tfs.example.com/tfs/Main/Retail/_git/till
+13,Retail/cart,https://dev.azure.com/acme/Retail/_git/cart
+14,acme/rooted,https://tools.example.com/gitlab/acme/rooted
 `
 
 // spellings has, for each text, the ids that it must give. An id that no list has is the name as it was read.
@@ -84,10 +86,25 @@ var spellings = map[string]string{
 	"https://github.com/acme/pay-api not the ledger":             "1",
 	"acme/ledger, N/A":                                           "2",
 
+	"https://github.com/acme/pay-api forked from acme/ledger": "1",
+	"https://github.com/acme/pay-api (was acme/ledger)":       "1",
+	"https://github.com/acme/pay-api since 12":                "1",
+	"acme/pay-api (web, ledger, more), OPS/deploy":            "1 7",
+	"acme/pay-api, main":                                      "1",
+	"https://github.com/acme/pay-api.":                        "1",
+	"https://me:secret;2@github.com/acme/pay-api":             "1",
+	`["acme/pay-api", "acme/ledger"]`:                         "1 2",
+
+	"retail/cart": "13",
+	"git@ssh.dev.azure.com:v3/acme/Retail/cart":        "13",
+	"git@tools.example.com:acme/rooted.git":            "14",
+	"https://tools.example.com/gitlab/acme/rooted.git": "14",
+
 	"git@github.com:acme/unlisted.git": "acme/unlisted",
 
 	"N/A": "", "n/a - vendor product": "", "TBD": "", "none": "", "-": "", "???": "", "0": "", "ask the team": "", "https://github.com/": "",
-	"https://github.com/acme": "", "twin": "",
+	"https://github.com/acme": "", "twin": "", "N/A.": "", "N/A: vendor": "", "n/a, vendor": "", "acme/*": "", "someone@example.com": "",
+	"https://github.com/orgs/acme/repositories": "", "https://gitlab.example.com/groups/acme/platform": "", "https://dev.azure.com/acme/Retail": "",
 }
 
 func TestEverySpellingOfANameOnEachEngine(t *testing.T) {
@@ -166,6 +183,24 @@ acme/moved,https://gitlab.example.com/acme/moved,,,
 	w.settle()
 	w.expect(linkRows)
 	w.expect("SELECT repository_id FROM $.repositories WHERE listed_in = 'repository_list'")
+}
+
+func TestAURLWhosePathIsNotTheFullName(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.table(apps, "sys_id|name|u_repository_id", "a|Shop", "b|Pipelines", "c|Docs|https://example.com/docs/home")
+	w.list(`full_name,url,application
+Retail/cart,https://dev.azure.com/acme/Retail/_git/cart,Shop
+acme/rooted,https://tools.example.com/gitlab/acme/rooted,
+acme/site,https://example.com/docs/home,Shop
+labs/cart,https://dev.azure.com/acme/Retail/_git/cart,Docs
+`)
+	w.table("sn_devops_app", "sys_id|name|business_app", "d|D|b")
+	w.table("sn_devops_repository", "sys_id|name|repository_url|app", "1|rooted|https://tools.example.com/gitlab/acme/rooted.git|d")
+	w.settle()
+	w.expect("SELECT repository_id FROM $.repositories", "Retail/cart", "acme/rooted", "acme/site", "labs/cart")
+	w.expect(linkRows, "a|Retail/cart|repository_list", "a|acme/site|repository_list", "c|labs/cart|repository_list",
+		"b|acme/rooted|sn_devops_repository", "c|docs/home|u_repository_id")
 }
 
 func TestANumberThatIsNoCode(t *testing.T) {
