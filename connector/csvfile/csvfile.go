@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -26,9 +27,28 @@ const (
 // ErrNoHeader means that no row near the top has a wanted column.
 var ErrNoHeader = errors.New("no header")
 
-// Text drops a byte order mark, and reads UTF-16 if the mark says so.
+// macLine matches a first line that ends in a carriage return alone, as in Excel's "CSV (Macintosh)".
+var macLine = regexp.MustCompile(`^[^\r\n]*\r[^\r\n]`)
+
+// Text drops a byte order mark, and reads UTF-16 if the mark says so. Lines that end in a carriage return get a line feed instead.
 func Text(r io.Reader) *bufio.Reader {
-	return bufio.NewReaderSize(transform.NewReader(r, xunicode.BOMOverride(transform.Nop)), headBytes)
+	text := bufio.NewReaderSize(transform.NewReader(r, xunicode.BOMOverride(transform.Nop)), headBytes)
+	if head, _ := text.Peek(headBytes); macLine.Match(head) { // any fault comes again on reading
+		return bufio.NewReaderSize(macLines{text}, headBytes)
+	}
+	return text
+}
+
+type macLines struct{ io.Reader }
+
+func (m macLines) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	for i, b := range p[:n] {
+		if b == '\r' {
+			p[i] = '\n'
+		}
+	}
+	return n, err
 }
 
 // Reader gives the rows below a header.
@@ -39,16 +59,18 @@ type Reader struct {
 
 	name string
 	rows *csv.Reader
+	// padded is set if the header has a space after a delimiter.
+	padded bool
 }
 
 // Open finds the delimiter and the header: the first row that has one of the wanted columns. name is for errors.
 func Open(name string, text *bufio.Reader, wanted []string) (*Reader, error) {
 	head, _ := text.Peek(headBytes) // a short file is all there is; any other fault comes again below
-	comma, above := findHeader(string(head), wanted)
+	comma, above, padded := findHeader(string(head), wanted)
 	if comma == 0 {
 		return nil, ErrNoHeader
 	}
-	r := &Reader{Comma: comma, name: name, rows: newRows(text, comma)}
+	r := &Reader{Comma: comma, name: name, rows: newRows(text, comma), padded: padded}
 	r.rows.LazyQuotes = true // a title is free text
 	for range above + 1 {
 		var err error
@@ -60,11 +82,11 @@ func Open(name string, text *bufio.Reader, wanted []string) (*Reader, error) {
 	return r, nil
 }
 
-func findHeader(head string, wanted []string) (comma rune, above int) {
+func findHeader(head string, wanted []string) (comma rune, above int, padded bool) {
 	most := 0
 	for _, candidate := range ",;\t|" {
 		rows := newRows(strings.NewReader(head), candidate)
-		rows.LazyQuotes = true
+		rows.LazyQuotes, rows.TrimLeadingSpace = true, false
 		for i := range titleRows + 1 {
 			row, _ := rows.Read() // a row that cannot be read is no header
 			if column(row, wanted) < 0 {
@@ -72,14 +94,18 @@ func findHeader(head string, wanted []string) (comma rune, above int) {
 			}
 			if len(row) > most {
 				comma, above, most = candidate, i, len(row)
+				padded = slices.ContainsFunc(row, func(cell string) bool { return strings.HasPrefix(cell, " ") })
 			}
 			if len(row) > 1 {
 				break // with one cell, it may be a title such as "Repositories"
 			}
 		}
 	}
-	return comma, above
+	return comma, above, padded
 }
+
+// KeepBlanks makes the spaces at the start of a cell part of it, unless the header is padded with them too.
+func (r *Reader) KeepBlanks() { r.rows.TrimLeadingSpace = r.rows.TrimLeadingSpace && r.padded }
 
 func newRows(text io.Reader, comma rune) *csv.Reader {
 	rows := csv.NewReader(text)

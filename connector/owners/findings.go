@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,6 +23,9 @@ const (
 
 // repositoryColumns are where scanners put the repository, best first. A plain `url` or `name` is usually the finding's own.
 var repositoryColumns = slices.Concat([]string{"repository_url", "repo_url"}, repolist.NameColumns, []string{"repository_id", "project", "project_name"})
+
+// scannedFile matches a project as Snyk names it: acme/shop:go.mod, or acme/shop(main):go.mod.
+var scannedFile = regexp.MustCompile(`^\s*([^\s:@(]+/[^\s:@(]+)(?:\([^)]*\))?:[^@]+$`)
 
 var addedColumns = []string{"application", "team", "contact", "confidence", "evidence"}
 
@@ -52,6 +56,7 @@ func OpenFindings(name string, file io.Reader, column string) (*Findings, error)
 	if err != nil {
 		return nil, config.Invalid(err)
 	}
+	rows.KeepBlanks()
 	f := &Findings{Header: rows.Header, Comma: rows.Comma, rows: rows, column: rows.Column(wanted...)}
 	for _, added := range addedColumns {
 		for rows.Column(added) >= 0 {
@@ -71,7 +76,7 @@ func (f Finder) Annotate(ctx context.Context, findings *Findings, visit func(row
 		}
 		names := make([]string, len(block))
 		for i, row := range block {
-			names[i] = row[findings.column]
+			names[i] = scannedFile.ReplaceAllString(row[findings.column], "$1")
 		}
 		answers, err := f.Find(ctx, names)
 		if err != nil {

@@ -71,12 +71,15 @@ func (f Finder) each(ctx context.Context, statement, names string, visit func(as
 	return f.Lake.Each(ctx, statement, query{Schema: f.Lake.Silver, Names: names}, func(rows *sql.Rows) error {
 		var asked string
 		var namesakes int
+		var byBareName bool
 		var a Answer
-		err := rows.Scan(&asked, &a.Repository, text{&a.RepositoryID}, &namesakes, text{&a.ApplicationID}, text{&a.Application}, text{&a.Team},
+		err := rows.Scan(&asked, &a.Repository, text{&a.RepositoryID}, &namesakes, &byBareName, text{&a.ApplicationID}, text{&a.Application}, text{&a.Team},
 			text{&a.Contact}, text{&a.Criticality}, text{&a.LinkSource}, text{&a.Confidence}, text{&a.Evidence}, &a.Owned)
 		switch {
 		case err != nil:
 			return err
+		case a.ApplicationID != "" && byBareName:
+			a.Confidence = "inferred" // the name may be that of a repository which no list has
 		case a.ApplicationID != "":
 		case a.RepositoryID != "":
 			a.Evidence = "no application is linked to it"

@@ -3,6 +3,7 @@ package repolist_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -24,7 +25,7 @@ func TestACSVAsPeopleSaveIt(t *testing.T) {
 	require.NoError(t, err)
 	want := []repolist.Entry{{ID: "1234", Name: "acme/shop", Archived: true, Application: "Café"}, {ID: "7", Name: "acme/pay"}}
 	for _, text := range []string{
-		clean, utf16,
+		clean, utf16, strings.ReplaceAll(clean, "\n", "\r"),
 		"\ufeffsep=;\r\nID;Full Name;Archived;Business application;\r\n1234.0;acme/shop;TRUE;Café;\r\n;;;;\r\n7;acme/pay\r\n",
 		"Repositories, \"all\" of them\n\nnotes\tapplication\tis_archived\tREPO\tid\nx\t Café\u00a0\tyes\tacme/shop\t1,234\n\t\t\tacme/pay\t7",
 		"id, org, name, archived, app\n1234, acme, shop, 1, \"Café\"\nid, org, name, archived, app\n7, acme, pay, 0,\n",

@@ -182,4 +182,15 @@ func TestOwners(t *testing.T) {
 	u.Write("other.csv", "rule,source\nx,example/billing-engine\n")
 	assert.Contains(t, u.Exits(2, "owners", "--findings", "other.csv").Stderr, "--column")
 	assert.Contains(t, u.OK("owners", "--findings", "other.csv", "--column", "Source"), "payments@example.com")
+
+	for scan, row := range map[string]string{
+		"repo,code\nexample/payments-gateway,  x()\n":      `example/payments-gateway,"  x()",Payments Gateway,`,
+		"repo, code\nexample/payments-gateway, \"a, b\"\n": `example/payments-gateway,"a, b",Payments Gateway,`,
+		"repo,rule\rexample/payments-gateway,x\r":          "example/payments-gateway,x,Payments Gateway,",
+		"project\nexample/payments-gateway(main):a/go.mod": ":a/go.mod,Payments Gateway,Payments,payments@example.com,stated,",
+		"project\npayments-gateway":                        "payments-gateway,Payments Gateway,Payments,payments@example.com,inferred,",
+	} {
+		u.Write("scan.csv", scan)
+		assert.Contains(t, u.OK("owners", "--findings", "scan.csv"), row)
+	}
 }
