@@ -40,7 +40,7 @@ func (l *List) readCSV(file string, text *bufio.Reader) error {
 	id, name, url := rows.Column("repository_id", "repo_id", "id"), rows.Column(csvNameColumns...), rows.Column(URLColumns...)
 	archived := rows.Column("archived", "is_archived")
 	application := rows.Column("application", "business_application", "application_number", "application_name", "app")
-	organization := rows.Column("organization", "organisation", "org", "namespace", "workspace") //nolint:misspell // both are written
+	organization := rows.Column("organization", "organisation", "org", "namespace", "workspace")
 	for {
 		row, err := rows.Next()
 		if errors.Is(err, io.EOF) {
