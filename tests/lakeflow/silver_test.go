@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -114,6 +115,7 @@ func TestLakeflowGivesTheSilverOfDirectMode(t *testing.T) {
 		t.Helper()
 		return u.Exits(status, bundle.Arguments(t, job, key, 1, parameters)...)
 	}
+	began := time.Now().Truncate(time.Second)
 	same := func(tables ...string) {
 		t.Helper()
 		direct.OK("run")
@@ -124,7 +126,17 @@ func TestLakeflowGivesTheSilverOfDirectMode(t *testing.T) {
 			}
 			want := direct.Rows(query)
 			require.NotEmpty(t, want, table)
-			assert.Equal(t, want, w.rows(query), table)
+			got := w.rows(query)
+			for _, row := range slices.Concat(want, got) {
+				// The file has no times, so its link is dated by the run that first read it.
+				if at, dated := row["linked_at"].(string); dated && row["link_source"] == "repository_list" {
+					linked, err := time.Parse(time.RFC3339, at)
+					require.NoError(t, err)
+					assert.WithinRange(t, linked, began, time.Now())
+					delete(row, "linked_at")
+				}
+			}
+			assert.Equal(t, want, got, table)
 		}
 	}
 	shared := []string{"silver.applications", "silver.teams", "silver.app_repo_mapping", "silver_servicenow.business_applications"}
