@@ -78,7 +78,7 @@ func TestEachSyncMovesThePositionAndAddsNoRows(t *testing.T) {
 	u.Settings("cmdb: false\ntables: u_a\nwatch: {sync_every: 1s}\n")
 	u.OK("run")
 	position := func() any {
-		return u.Rows("SELECT get_json_object(state, '$.watermark') AS w FROM bronze_servicenow.nowlake_state")[0]["w"]
+		return u.Rows("SELECT get_json_object(state, '$.watermark') AS w FROM bronze_servicenow.nowlake_state WHERE name = 'u_a'")[0]["w"]
 	}
 	watch := startWatch(t, u)
 	for range 3 {
