@@ -39,43 +39,53 @@ linters:
           files: ["$all", "!**/connector/lake/duckdb/**", "!$test"]
           deny:
             - {pkg: github.com/duckdb, desc: only lake/duckdb may need cgo}
-        leaves:
-          files: ["**/connector/record/**", "**/connector/suggest/**", "**/connector/localfile/**", "**/sql/*.go", "!$test"]
+        commands:
+          files: ["**/connector/**", "!**/connector/commands/**", "!$test"]
           deny:
-            - {pkg: nowlake/, desc: record, suggest, localfile and sql import nothing of ours}
+            - {pkg: nowlake/connector/commands, desc: commands use the core and never the reverse}
+        leaves:
+          files: ["**/connector/record/**", "**/connector/support/**", "**/sql/*.go", "!$test"]
+          deny:
+            - {pkg: nowlake/, desc: record, support and sql import nothing of ours}
         config:
           files: ["**/connector/config/**", "!$test"]
           list-mode: lax
-          allow: [nowlake/connector$, nowlake/connector/record, nowlake/connector/suggest]
+          allow: [nowlake/connector$, nowlake/connector/support, nowlake/connector/record]
           deny:
             - {pkg: nowlake/, desc: settings depend on nothing that they configure}
         servicenow:
           files: ["**/connector/servicenow/**", "!$test"]
           list-mode: lax
-          allow: [nowlake/connector/record, nowlake/connector/suggest, nowlake/connector/config, nowlake/connector/servicenow]
+          allow: [nowlake/connector/support, nowlake/connector/record, nowlake/connector/config]
           deny:
             - {pkg: nowlake/, desc: servicenow is the API and nothing else}
+        schema:
+          files: ["**/connector/schema/**", "!$test"]
+          list-mode: lax
+          allow: [nowlake/connector/support, nowlake/connector/record, nowlake/connector/config, nowlake/connector/servicenow, nowlake/connector/schema]
+          deny:
+            - {pkg: nowlake/, desc: schema knows columns and not how rows are read}
         extract:
           files: ["**/connector/extract/**", "!$test"]
           list-mode: lax
-          allow: [nowlake/connector/record, nowlake/connector/suggest, nowlake/connector/config, nowlake/connector/policy, nowlake/connector/servicenow]
+          allow: [nowlake/connector/support, nowlake/connector/record, nowlake/connector/config, nowlake/connector/servicenow, nowlake/connector/schema, nowlake/connector/extract]
           deny:
             - {pkg: nowlake/, desc: extract knows no SQL; pipeline joins it to lake}
             - {pkg: database/sql, desc: extract knows no SQL}
         lake:
           files: ["**/connector/lake/**", "!$test"]
           list-mode: lax
-          allow: [nowlake/connector/record, nowlake/connector/suggest, nowlake/connector/config, nowlake/connector/localfile, nowlake/connector/lake$, nowlake/sql]
+          allow: [nowlake/connector/support, nowlake/connector/record, nowlake/connector/config, nowlake/connector/lake$, nowlake/sql]
           deny:
             - {pkg: nowlake/, desc: lake knows no ServiceNow; pipeline joins it to extract}
-        cmdb:
-          files: ["**/connector/cmdb/**", "!$test"]
+        consumers:
+          files: ["**/connector/cmdb/**", "**/connector/kafka/**", "!$test"]
           list-mode: lax
-          allow: [nowlake/connector$, nowlake/connector/record, nowlake/connector/suggest, nowlake/connector/config, nowlake/connector/repolist, nowlake/connector/lake$, nowlake/sql]
+          allow: [nowlake/connector$, nowlake/connector/support, nowlake/connector/record, nowlake/connector/config, nowlake/connector/schema/policy, nowlake/connector/cmdb/repolist, nowlake/connector/lake$, nowlake/sql]
           deny:
-            - {pkg: nowlake/, desc: cmdb is built over lake alone}
+            - {pkg: nowlake/, desc: a consumer is built over lake alone}
         report:
-          files: ["**/connector/report/**", "!$test"]
+          files: ["**/connector/commands/report/**", "!$test"]
           list-mode: lax
           allow: [nowlake/connector/config, nowlake/connector/lake$]
           deny:

@@ -18,4 +18,4 @@ fi
 export NOWLAKE_PEERS_PYTHON=$peers/bin/python
 options=(-run '^$' -bench "${1:-.}" -benchtime 1x -timeout 0)
 go test ./tests/benchmark "${options[@]}" "${@:2}"
-go test ./tests/model ./tests/stream ./tests/report ./connector/report -p 1 "${options[@]}"
+go test ./tests/model ./tests/stream ./tests/report ./connector/commands/report -p 1 "${options[@]}"

@@ -10,9 +10,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"nowlake/connector/commands/inspect"
 	"nowlake/connector/config"
-	"nowlake/connector/inspect"
-	"nowlake/connector/render"
+	"nowlake/connector/support/render"
 )
 
 func (a *app) checkCommand() *cobra.Command {

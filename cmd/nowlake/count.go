@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"nowlake/connector/lake"
-	"nowlake/connector/render"
+	"nowlake/connector/support/render"
 )
 
 // countCommand ends scripts/install.sh, which knows neither the source's name nor which tables were skipped.

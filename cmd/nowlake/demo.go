@@ -16,8 +16,8 @@ import (
 	"nowlake/connector/lake"
 	"nowlake/connector/lake/duckdb"
 	"nowlake/connector/pipeline"
-	"nowlake/connector/render"
 	"nowlake/connector/simulator"
+	"nowlake/connector/support/render"
 )
 
 const demoFile = "nowlake-demo.duckdb"

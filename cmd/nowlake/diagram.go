@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"nowlake/connector/commands/diagram"
+	"nowlake/connector/commands/discover"
 	"nowlake/connector/config"
-	"nowlake/connector/diagram"
-	"nowlake/connector/discover"
-	"nowlake/connector/render"
 	"nowlake/connector/servicenow"
+	"nowlake/connector/support/render"
 )
 
 func (a *app) diagramCommand() *cobra.Command {

@@ -10,12 +10,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"nowlake/connector/callback"
+	"nowlake/connector/commands/inspect"
 	"nowlake/connector/config"
-	"nowlake/connector/csvfile"
 	"nowlake/connector/erase"
-	"nowlake/connector/inspect"
 	"nowlake/connector/pipeline"
-	"nowlake/connector/render"
+	"nowlake/connector/support/csvfile"
+	"nowlake/connector/support/render"
 )
 
 func (a *app) eraseCommand() *cobra.Command {

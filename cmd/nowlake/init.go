@@ -16,8 +16,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"nowlake/connector/commands/inspect"
 	"nowlake/connector/config"
-	"nowlake/connector/inspect"
 	"nowlake/connector/servicenow"
 )
 

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"nowlake/connector/commands/lakeflow"
 	"nowlake/connector/config"
 	"nowlake/connector/lake/databricks"
-	"nowlake/connector/lakeflow"
-	"nowlake/connector/render"
 	"nowlake/connector/servicenow"
+	"nowlake/connector/support/render"
 )
 
 func (a *app) lakeflowCommand() *cobra.Command {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"nowlake/connector/render"
 	"nowlake/connector/support/logs"
+	"nowlake/connector/support/render"
 )
 
 // logging is the flags that decide what goes to stderr.

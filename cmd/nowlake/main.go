@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"nowlake/connector/config"
-	"nowlake/connector/localfile"
+	"nowlake/connector/support/localfile"
 )
 
 func main() {

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"nowlake/connector/config"
-	"nowlake/connector/localfile"
-	"nowlake/connector/render"
+	"nowlake/connector/support/localfile"
+	"nowlake/connector/support/render"
 )
 
 const privateMode = 0o600

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"nowlake/connector/commands/inspect"
+	"nowlake/connector/commands/owners"
 	"nowlake/connector/config"
-	"nowlake/connector/inspect"
-	"nowlake/connector/owners"
-	"nowlake/connector/render"
+	"nowlake/connector/support/render"
 )
 
 func (a *app) ownersCommand() *cobra.Command {

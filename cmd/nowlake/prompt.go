@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/term"
 
-	"nowlake/connector/render"
+	"nowlake/connector/support/render"
 )
 
 var errCancelled = errors.New("cancelled; nothing was written")

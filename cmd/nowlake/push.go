@@ -10,11 +10,11 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"nowlake/connector/commands/push"
 	"nowlake/connector/config"
 	"nowlake/connector/kafka"
-	"nowlake/connector/push"
-	"nowlake/connector/render"
 	"nowlake/connector/servicenow"
+	"nowlake/connector/support/render"
 )
 
 func (a *app) pushCommand() *cobra.Command {

@@ -9,10 +9,10 @@ import (
 	"github.com/jedib0t/go-pretty/v6/text"
 	"github.com/spf13/cobra"
 
+	"nowlake/connector/commands/live"
 	"nowlake/connector/config"
-	"nowlake/connector/live"
-	"nowlake/connector/render"
 	"nowlake/connector/servicenow"
+	"nowlake/connector/support/render"
 )
 
 const (

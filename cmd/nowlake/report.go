@@ -9,9 +9,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"nowlake/connector/commands/inspect"
+	"nowlake/connector/commands/report"
 	"nowlake/connector/config"
-	"nowlake/connector/inspect"
-	"nowlake/connector/report"
 )
 
 func (a *app) reportCommand() *cobra.Command {

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"nowlake/connector/commands/lakeflow"
 	"nowlake/connector/config"
-	"nowlake/connector/lakeflow"
 	"nowlake/connector/pipeline"
-	"nowlake/connector/render"
+	"nowlake/connector/support/render"
 )
 
 func (a *app) runCommand() *cobra.Command {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"nowlake/connector/render"
-	"nowlake/connector/seed"
+	"nowlake/connector/commands/seed"
 	"nowlake/connector/servicenow"
+	"nowlake/connector/support/render"
 )
 
 func (a *app) seedCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"nowlake/connector/lake"
-	"nowlake/connector/render"
+	"nowlake/connector/support/render"
 )
 
 func (a *app) sqlCommand() *cobra.Command {

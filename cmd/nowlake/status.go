@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/xhit/go-str2duration/v2"
 
+	"nowlake/connector/commands/inspect"
 	"nowlake/connector/config"
-	"nowlake/connector/inspect"
 	"nowlake/connector/lake"
-	"nowlake/connector/render"
+	"nowlake/connector/support/render"
 )
 
 func (a *app) statusCommand() *cobra.Command {

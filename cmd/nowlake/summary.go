@@ -11,7 +11,7 @@ import (
 
 	"nowlake/connector/lake"
 	"nowlake/connector/pipeline"
-	"nowlake/connector/render"
+	"nowlake/connector/support/render"
 )
 
 // printSummary ends a run. Why a table failed is in the run's error, which follows on stderr.

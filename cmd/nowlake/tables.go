@@ -12,13 +12,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"nowlake/connector/commands/discover"
 	"nowlake/connector/config"
-	"nowlake/connector/discover"
 	"nowlake/connector/extract/probe"
-	"nowlake/connector/render"
 	"nowlake/connector/schema"
 	"nowlake/connector/servicenow"
-	"nowlake/connector/suggest"
+	"nowlake/connector/support/render"
+	"nowlake/connector/support/suggest"
 )
 
 const (

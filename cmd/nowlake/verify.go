@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"nowlake/connector/pipeline"
-	"nowlake/connector/render"
+	"nowlake/connector/support/render"
 )
 
 // shownDifferences is how many of a table's differences the table format lists.

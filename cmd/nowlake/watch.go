@@ -14,8 +14,8 @@ import (
 	"nowlake/connector/callback"
 	"nowlake/connector/lake"
 	"nowlake/connector/pipeline"
-	"nowlake/connector/render"
 	"nowlake/connector/servicenow"
+	"nowlake/connector/support/render"
 	"nowlake/connector/watch"
 )
 

@@ -16,9 +16,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"nowlake/connector/cmdb/repolist"
 	"nowlake/connector/lake"
 	"nowlake/connector/record"
-	"nowlake/connector/repolist"
 )
 
 // Note is the name under which the shape of the last build is kept among the lake's notes.

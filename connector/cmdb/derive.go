@@ -10,8 +10,8 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"golang.org/x/sync/errgroup"
 
+	"nowlake/connector/cmdb/repolist"
 	"nowlake/connector/lake"
-	"nowlake/connector/repolist"
 )
 
 // derivedTable keeps the result of a costly step.

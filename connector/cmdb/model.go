@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"nowlake/connector/suggest"
+	"nowlake/connector/support/suggest"
 )
 
 // model is what the statements in sql/cmdb are filled in with.

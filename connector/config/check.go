@@ -11,7 +11,7 @@ import (
 	_ "time/tzdata" // a job's machine may have no zone files
 
 	"nowlake/connector/record"
-	"nowlake/connector/suggest"
+	"nowlake/connector/support/suggest"
 )
 
 var (

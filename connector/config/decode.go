@@ -14,7 +14,7 @@ import (
 	"github.com/go-viper/mapstructure/v2"
 	"github.com/xhit/go-str2duration/v2"
 
-	"nowlake/connector/suggest"
+	"nowlake/connector/support/suggest"
 )
 
 // Decode fills a struct by its koanf tags. It reports every value that does not

@@ -9,8 +9,8 @@ import (
 	"nowlake/connector/cmdb"
 	"nowlake/connector/extract"
 	"nowlake/connector/lake"
-	"nowlake/connector/policy"
 	"nowlake/connector/record"
+	"nowlake/connector/schema/policy"
 )
 
 // ErrUnfinished marks a failure after Bronze and Silver were done. Rows may be stored again; the next Enforce does the rest.

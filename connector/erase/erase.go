@@ -16,8 +16,8 @@ import (
 
 	"nowlake/connector/config"
 	"nowlake/connector/lake"
-	"nowlake/connector/policy"
 	"nowlake/connector/record"
+	"nowlake/connector/schema/policy"
 )
 
 // Eraser works on one source's part of a lake.

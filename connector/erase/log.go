@@ -6,7 +6,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"nowlake/connector/lake"
-	"nowlake/connector/policy"
+	"nowlake/connector/schema/policy"
 )
 
 // logNote is the log's name among the notes of the state table.

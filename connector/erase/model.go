@@ -9,8 +9,8 @@ import (
 	"nowlake/connector/config"
 	"nowlake/connector/extract"
 	"nowlake/connector/lake"
-	"nowlake/connector/policy"
 	"nowlake/connector/record"
+	"nowlake/connector/schema/policy"
 )
 
 // model is the CMDB tables, whether or not the settings still ask for them. It is nil if the lake has none.

@@ -10,8 +10,8 @@ import (
 
 	"nowlake/connector/config"
 	"nowlake/connector/lake"
-	"nowlake/connector/policy"
 	"nowlake/connector/record"
+	"nowlake/connector/schema/policy"
 )
 
 // stored is one copy of a ServiceNow table in the lake.

@@ -11,9 +11,9 @@ import (
 
 	"nowlake/connector/config"
 	"nowlake/connector/lake"
-	"nowlake/connector/policy"
 	"nowlake/connector/record"
-	"nowlake/connector/suggest"
+	"nowlake/connector/schema/policy"
+	"nowlake/connector/support/suggest"
 )
 
 // personColumns are those by which a user can be named in place of a sys_id.

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"nowlake/connector/lake"
-	"nowlake/connector/policy"
 	"nowlake/connector/record"
+	"nowlake/connector/schema/policy"
 )
 
 // rewriteAll brings the versions of each copy under its policy, or with write unset only counts them.

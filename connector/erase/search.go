@@ -13,8 +13,8 @@ import (
 
 	"nowlake/connector/cmdb"
 	"nowlake/connector/lake"
-	"nowlake/connector/policy"
 	"nowlake/connector/record"
+	"nowlake/connector/schema/policy"
 )
 
 // The search is for a person's name or address, not for every word that was erased.

@@ -13,9 +13,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"nowlake/connector/config"
-	"nowlake/connector/policy"
 	"nowlake/connector/record"
 	"nowlake/connector/schema"
+	"nowlake/connector/schema/policy"
 	"nowlake/connector/servicenow"
 	"nowlake/connector/simulator"
 )

@@ -21,9 +21,9 @@ import (
 
 	"nowlake/connector/config"
 	"nowlake/connector/extract/probe"
-	"nowlake/connector/policy"
 	"nowlake/connector/record"
 	"nowlake/connector/schema"
+	"nowlake/connector/schema/policy"
 	"nowlake/connector/servicenow"
 )
 

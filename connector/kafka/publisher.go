@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"nowlake/connector/lake"
-	"nowlake/connector/policy"
 	"nowlake/connector/record"
+	"nowlake/connector/schema/policy"
 	"nowlake/connector/support/wait"
 )
 

@@ -15,9 +15,9 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"nowlake/connector/config"
-	"nowlake/connector/policy"
 	"nowlake/connector/record"
-	"nowlake/connector/suggest"
+	"nowlake/connector/schema/policy"
+	"nowlake/connector/support/suggest"
 )
 
 // rules say what happens to a row on its way to the topic: the lake's policy, and then the topic's own settings.

@@ -9,11 +9,11 @@ import (
 
 	"nowlake/connector/config"
 	"nowlake/connector/extract/probe"
-	"nowlake/connector/policy"
 	"nowlake/connector/record"
 	"nowlake/connector/schema"
+	"nowlake/connector/schema/policy"
 	"nowlake/connector/servicenow"
-	"nowlake/connector/suggest"
+	"nowlake/connector/support/suggest"
 )
 
 // CheckLimits refuses a shared mask or exclusion that no table has: a misspelt name would leak the column that was meant.

@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"nowlake/connector/cmdb"
+	"nowlake/connector/cmdb/repolist"
 	"nowlake/connector/config"
 	"nowlake/connector/erase"
 	"nowlake/connector/lake"
-	"nowlake/connector/policy"
-	"nowlake/connector/repolist"
+	"nowlake/connector/schema/policy"
 )
 
 // ModelReport counts this source's rows in the CMDB tables.

@@ -16,8 +16,8 @@ import (
 	"nowlake/connector/extract"
 	"nowlake/connector/kafka"
 	"nowlake/connector/lake"
-	"nowlake/connector/policy"
 	"nowlake/connector/record"
+	"nowlake/connector/schema/policy"
 	"nowlake/connector/servicenow"
 )
 

@@ -13,7 +13,7 @@ import (
 	"nowlake/connector/record"
 	"nowlake/connector/schema"
 	"nowlake/connector/servicenow"
-	"nowlake/connector/suggest"
+	"nowlake/connector/support/suggest"
 )
 
 // listTables refuses bad filters before it signs in, then spells out the patterns.

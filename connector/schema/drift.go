@@ -7,8 +7,8 @@ import (
 	"regexp"
 	"slices"
 
-	"nowlake/connector/policy"
 	"nowlake/connector/record"
+	"nowlake/connector/schema/policy"
 	"nowlake/connector/servicenow"
 )
 

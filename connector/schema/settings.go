@@ -13,7 +13,7 @@ import (
 	"nowlake/connector/config"
 	"nowlake/connector/record"
 	"nowlake/connector/servicenow"
-	"nowlake/connector/suggest"
+	"nowlake/connector/support/suggest"
 )
 
 // This file holds the columns that the settings name against those that the instance has.

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"nowlake/connector/config"
-	"nowlake/connector/policy"
 	"nowlake/connector/record"
+	"nowlake/connector/schema/policy"
 	"nowlake/connector/servicenow"
 )
 

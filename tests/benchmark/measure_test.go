@@ -14,8 +14,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"nowlake/connector/render"
 	"nowlake/connector/simulator"
+	"nowlake/connector/support/render"
 	"nowlake/tests/rig"
 	"nowlake/tests/user"
 )

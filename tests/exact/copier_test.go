@@ -21,9 +21,9 @@ import (
 	"nowlake/connector/extract"
 	"nowlake/connector/lake"
 	"nowlake/connector/pipeline"
-	"nowlake/connector/policy"
 	"nowlake/connector/record"
 	"nowlake/connector/schema"
+	"nowlake/connector/schema/policy"
 	"nowlake/connector/servicenow"
 	"nowlake/connector/simulator"
 )

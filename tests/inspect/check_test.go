@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"nowlake/connector/inspect"
+	"nowlake/connector/commands/inspect"
 	"nowlake/connector/simulator"
 	"nowlake/tests/rig"
 	"nowlake/tests/rig/workspace"

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"nowlake/connector/diagram"
+	"nowlake/connector/commands/diagram"
 	"nowlake/connector/simulator"
 )
 

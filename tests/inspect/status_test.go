@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"nowlake/connector/inspect"
+	"nowlake/connector/commands/inspect"
 	"nowlake/connector/lake"
 	"nowlake/connector/simulator"
 	"nowlake/tests/rig"

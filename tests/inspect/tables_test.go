@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"nowlake/connector/discover"
+	"nowlake/connector/commands/discover"
 	"nowlake/connector/schema"
 	"nowlake/connector/simulator"
 	"nowlake/tests/user"

@@ -9,11 +9,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"nowlake/connector/commands/live"
 	"nowlake/connector/config"
-	"nowlake/connector/live"
-	"nowlake/connector/render"
 	"nowlake/connector/servicenow"
 	"nowlake/connector/simulator"
+	"nowlake/connector/support/render"
 	"nowlake/tests/rig"
 	"nowlake/tests/user"
 )

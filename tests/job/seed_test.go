@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"nowlake/connector/seed"
+	"nowlake/connector/commands/seed"
 	"nowlake/connector/simulator"
 	"nowlake/tests/rig"
 	"nowlake/tests/user"

@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"nowlake/connector/lake"
-	"nowlake/connector/render"
 	"nowlake/connector/simulator"
+	"nowlake/connector/support/render"
 	"nowlake/tests/bundle"
 	"nowlake/tests/rig"
 	"nowlake/tests/user"

@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"nowlake/connector/commands/owners"
 	"nowlake/connector/lake"
-	"nowlake/connector/owners"
 	"nowlake/tests/rig"
 )
 

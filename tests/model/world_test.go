@@ -19,8 +19,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"nowlake/connector/cmdb"
+	"nowlake/connector/cmdb/repolist"
 	"nowlake/connector/lake"
-	"nowlake/connector/repolist"
 	"nowlake/tests/rig"
 )
 

@@ -20,7 +20,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"nowlake/connector/report"
+	"nowlake/connector/commands/report"
 )
 
 // browser is one tab of a headless Chromium. It opens only files that a test has written.

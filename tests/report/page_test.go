@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"nowlake/connector/report"
+	"nowlake/connector/commands/report"
 )
 
 func day(n int) time.Time { return time.Date(2026, 7, n, 0, 0, 0, 0, time.UTC) }

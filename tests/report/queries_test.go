@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"nowlake/connector/commands/report"
 	"nowlake/connector/lake"
-	"nowlake/connector/report"
 	"nowlake/connector/simulator"
 	"nowlake/tests/rig"
 	"nowlake/tests/user"

@@ -11,7 +11,7 @@ import (
 	"nowlake/connector/record"
 	"nowlake/connector/schema"
 	"nowlake/connector/servicenow"
-	"nowlake/connector/suggest"
+	"nowlake/connector/support/suggest"
 )
 
 const sampleRows = 3

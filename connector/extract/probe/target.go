@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"nowlake/connector/config"
-	"nowlake/connector/policy"
 	"nowlake/connector/record"
 	"nowlake/connector/schema"
+	"nowlake/connector/schema/policy"
 	"nowlake/connector/servicenow"
 )
 

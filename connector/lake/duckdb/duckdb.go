@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"nowlake/connector/lake"
-	"nowlake/connector/localfile"
+	"nowlake/connector/support/localfile"
 	statements "nowlake/sql"
 )
 

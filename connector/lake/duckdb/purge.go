@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"nowlake/connector/lake"
-	"nowlake/connector/localfile"
+	"nowlake/connector/support/localfile"
 )
 
 // Purge implements lake.Engine. DuckDB leaves old bytes in free blocks, so the

@@ -13,7 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"nowlake/connector/lake"
-	"nowlake/connector/localfile"
+	"nowlake/connector/support/localfile"
 )
 
 // Lock implements lake.Engine with a lock file beside the database, which the

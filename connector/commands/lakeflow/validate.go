@@ -12,7 +12,7 @@ import (
 	"nowlake/connector/lake"
 	"nowlake/connector/record"
 	"nowlake/connector/servicenow"
-	"nowlake/connector/suggest"
+	"nowlake/connector/support/suggest"
 )
 
 // The bundle's variables that nowlake knows the values of.

@@ -13,9 +13,9 @@ import (
 	"nowlake/connector/config"
 	"nowlake/connector/extract/probe"
 	"nowlake/connector/record"
-	"nowlake/connector/render"
 	"nowlake/connector/schema"
 	"nowlake/connector/servicenow"
+	"nowlake/connector/support/render"
 )
 
 // All is the Limit of a query that has none.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
-	"nowlake/connector/repolist"
+	"nowlake/connector/cmdb/repolist"
 )
 
 func read(t *testing.T, text string) (*repolist.List, error) {

@@ -17,7 +17,7 @@ import (
 	"nowlake/connector/record"
 	"nowlake/connector/schema"
 	"nowlake/connector/servicenow"
-	"nowlake/connector/suggest"
+	"nowlake/connector/support/suggest"
 )
 
 // write is what a message asks for.

@@ -10,15 +10,15 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"nowlake/connector/cmdb"
+	"nowlake/connector/cmdb/repolist"
 	"nowlake/connector/config"
 	"nowlake/connector/erase"
 	"nowlake/connector/extract/probe"
 	"nowlake/connector/lake"
 	"nowlake/connector/pipeline"
-	"nowlake/connector/policy"
 	"nowlake/connector/record"
-	"nowlake/connector/repolist"
 	"nowlake/connector/schema"
+	"nowlake/connector/schema/policy"
 	"nowlake/connector/servicenow"
 )
 

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"nowlake/connector/cmdb/repolist"
 	"nowlake/connector/config"
-	"nowlake/connector/csvfile"
-	"nowlake/connector/repolist"
-	"nowlake/connector/suggest"
+	"nowlake/connector/support/csvfile"
+	"nowlake/connector/support/suggest"
 )
 
 // A block of findings is held in memory while its repositories are looked up.

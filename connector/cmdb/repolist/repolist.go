@@ -12,7 +12,7 @@ import (
 	"regexp"
 	"strings"
 
-	"nowlake/connector/csvfile"
+	"nowlake/connector/support/csvfile"
 )
 
 const (

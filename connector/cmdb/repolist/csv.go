@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"nowlake/connector/csvfile"
+	"nowlake/connector/support/csvfile"
 )
 
 // "name" comes last, as an export may have the bare name there and the full one beside it.

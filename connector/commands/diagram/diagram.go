@@ -8,9 +8,9 @@ import (
 	"maps"
 	"slices"
 
+	"nowlake/connector/commands/discover"
 	"nowlake/connector/config"
-	"nowlake/connector/discover"
-	"nowlake/connector/suggest"
+	"nowlake/connector/support/suggest"
 )
 
 // MaxTables is far more than one picture can show well, and bounds the time of its layout.

@@ -13,13 +13,13 @@ import (
 	"time"
 
 	"nowlake/connector/cmdb"
+	"nowlake/connector/cmdb/repolist"
 	"nowlake/connector/config"
 	"nowlake/connector/lake"
 	"nowlake/connector/pipeline"
-	"nowlake/connector/policy"
 	"nowlake/connector/record"
-	"nowlake/connector/repolist"
 	"nowlake/connector/schema"
+	"nowlake/connector/schema/policy"
 	"nowlake/connector/servicenow"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"nowlake/connector/cmdb/repolist"
 	"nowlake/connector/lake"
-	"nowlake/connector/repolist"
 )
 
 // namesAtOnce keeps a statement far below a warehouse's limit on its text.

@@ -14,7 +14,7 @@ import (
 	"github.com/d2lang/dagro"
 	"github.com/jedib0t/go-pretty/v6/text"
 
-	"nowlake/connector/render"
+	"nowlake/connector/support/render"
 )
 
 // The text is in a fixed-width font, so that a box can be sized without knowing which one the browser has.

@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"nowlake/connector/csvfile"
+	"nowlake/connector/support/csvfile"
 )
 
 // listed is a repository as gh, GitHub's API or GitLab's API gives it.

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"nowlake/connector/config"
-	"nowlake/connector/policy"
 	"nowlake/connector/record"
 	"nowlake/connector/schema"
+	"nowlake/connector/schema/policy"
 )
 
 // view is one of Azure Data Factory's two schemas, each of which gives a column's name an ending.
