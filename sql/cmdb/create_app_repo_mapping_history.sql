@@ -7,4 +7,4 @@ CREATE TABLE IF NOT EXISTS {{table . "app_repo_mapping_history"}} (
   valid_from TIMESTAMP NOT NULL,
   valid_to TIMESTAMP,
   source_records STRING -- the sys_ids of the records that the link comes from, separated by commas
-)
+) {{include "engine/record_table_options" "valid_from,valid_to"}}

@@ -4,4 +4,4 @@ CREATE TABLE IF NOT EXISTS {{table . "application_owner_history"}} (
   owner_id STRING, -- a user's sys_id, or an address
   valid_from TIMESTAMP NOT NULL,
   valid_to TIMESTAMP
-)
+) {{include "engine/record_table_options" "valid_from,valid_to"}}

@@ -15,7 +15,7 @@ application alone.
 
 Each WITH item is named as few times as it can be, since Spark plans it again for each.
 */ -}}
-CREATE OR REPLACE TABLE {{table .Schema "nowlake_components"}} AS
+CREATE OR REPLACE TABLE {{table .Schema "nowlake_components"}} {{include "engine/record_table_options" "inputs"}} AS
 WITH {{template "cmdb/with_records" .}},
 {{with .From.relationship_types -}}
 relationship_types AS (SELECT sys_id, {{template "cmdb.text" .Fields.name}} AS name FROM {{template "cmdb.from" .}}),

@@ -1,5 +1,5 @@
 -- Each application with whom to write to, and whether it is critical or retired.
-CREATE OR REPLACE TABLE {{table .Schema "nowlake_contacts"}} AS
+CREATE OR REPLACE TABLE {{table .Schema "nowlake_contacts"}} {{include "engine/record_table_options" "inputs"}} AS
 WITH {{template "cmdb/with_records" .}},
 {{with .From.choices -}}
 -- A class's own list of choices replaces that of its parents.

@@ -1,5 +1,5 @@
 -- The links that the CMDB gives now (kind `link`), what gives none and why (`unlinked` and `ownership`), and the `digest` of the inputs.
-CREATE OR REPLACE TABLE {{table .Schema "nowlake_links"}} AS
+CREATE OR REPLACE TABLE {{table .Schema "nowlake_links"}} {{include "engine/record_table_options" "inputs"}} AS
 WITH {{template "cmdb/with_records" .}},
 {{template "cmdb/with_devops" .}},
 {{template "cmdb/with_claims" .}},

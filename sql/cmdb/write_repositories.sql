@@ -1,5 +1,5 @@
 -- One row for each repository of the shared table, the user's file and the instance. The first of them gives its id.
-CREATE OR REPLACE TABLE {{table .Schema "nowlake_repositories"}} AS
+CREATE OR REPLACE TABLE {{table .Schema "nowlake_repositories"}} {{include "engine/record_table_options" "inputs"}} AS
 WITH {{template "cmdb/with_devops" .}},
 listings AS (
   {{- if .Repositories}}

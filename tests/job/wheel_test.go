@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -161,6 +162,13 @@ func checkRun(t *testing.T, python string) {
 	assert.NotEmpty(t, w.Uploads())
 	assert.Empty(t, w.Staged())
 	assert.Contains(t, strings.Join(w.Statements(), "\n"), "(job run "+bundle.JobRun+")", "the lease names its holder")
+
+	for _, statement := range w.Statements() {
+		// Delta's log would keep the least and the greatest name for good.
+		if regexp.MustCompile("CREATE (OR REPLACE )?TABLE [^.]*\\.`silver_servicenow`").MatchString(statement) && !strings.Contains(statement, "coverage_history") {
+			assert.Contains(t, statement, "delta.dataSkippingStatsColumns")
+		}
+	}
 
 	untroubled := user.New(t, task.Sim, rig.DuckDB(t))
 	untroubled.Settings(settings)

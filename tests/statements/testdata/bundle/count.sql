@@ -1,0 +1,1 @@
+SELECT count(*) FROM `main`.`bronze_servicenow`.`u_item`

@@ -1,0 +1,3 @@
+ALTER TABLE `main`.`silver_servicenow`.`u_item` ADD COLUMNS (
+  `size` BIGINT
+)

@@ -1,0 +1,2 @@
+ALTER TABLE `main`.`silver_servicenow`.`u_item` ALTER COLUMN
+  `size` COMMENT 'A label'

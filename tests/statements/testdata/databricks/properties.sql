@@ -1,0 +1,1 @@
+SHOW TBLPROPERTIES `main`.`bronze_servicenow`.`u_item`

@@ -1,0 +1,1 @@
+VACUUM `main`.`silver`.`teams` LITE

@@ -1,0 +1,1 @@
+ALTER TABLE `main`.`silver`.`teams` SET TBLPROPERTIES ('key' = 'value')

@@ -1,0 +1,1 @@
+ALTER TABLE `main`.`silver`.`teams` UNSET TBLPROPERTIES IF EXISTS ('key')

@@ -1,0 +1,1 @@
+ALTER TABLE `silver_servicenow`.`u_item` ADD COLUMN `tags` STRING[];

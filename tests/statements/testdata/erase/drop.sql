@@ -1,0 +1,1 @@
+DROP TABLE IF EXISTS `main`.`bronze_servicenow`.`u_item`

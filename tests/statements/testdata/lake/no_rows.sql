@@ -1,0 +1,1 @@
+SELECT * FROM `silver_servicenow`.`u_item` LIMIT 0

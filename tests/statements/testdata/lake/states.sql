@@ -1,0 +1,1 @@
+SELECT name, state FROM `bronze_servicenow`.`nowlake_state`
