@@ -126,7 +126,7 @@ func newEvent(command Command, summary *pipeline.Summary) *event {
 
 var client = &http.Client{
 	Timeout: requestTimeout,
-	// A redirected POST would arrive as a GET without its body, and pass for delivered.
+	// A redirected POST would arrive as a GET without its body, and look delivered.
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 

@@ -85,7 +85,7 @@ func (j *job) look(ctx context.Context) (Facts, error) {
 func (j *job) plan(ctx context.Context, facts Facts) Plan {
 	plan := NewPlan(j.State, facts, j.Settings, j.limits)
 	plan.begin(j.State)
-	logs.From(ctx).Debug("plan", "action", plan.Action, "reason", plan.Reason, "rows", j.State.Rows(), "counted", facts.Count, "fields", j.Policy().Fields())
+	logs.From(ctx).Debug("plan", "action", plan.Action, "reason", plan.Reason, "rows", j.State.Rows(), "counted", facts.Count)
 	return plan
 }
 

@@ -127,7 +127,7 @@ func (t *Table) verify(ctx context.Context, r *run, report *TableReport) *TableV
 	return verdict
 }
 
-// checkStill fails if a writer has added to Bronze since the state was read: its changes would pass for faults.
+// checkStill fails if a writer has added to Bronze since the state was read: its changes would look like faults.
 func (t *Table) checkStill(ctx context.Context) error {
 	now := t.State().Clone()
 	if err := t.pipeline.Lake.Measure(ctx, map[string]*record.State{t.As: now}); err != nil || now.Bronze == t.State().Bronze {

@@ -8,7 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// The system columns that nowlake keeps its books with.
+// The system columns by which nowlake keeps a copy exact.
 const (
 	KeyColumn      = "sys_id"
 	UpdatedColumn  = "sys_updated_on"

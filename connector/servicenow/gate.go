@@ -12,7 +12,7 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// gate keeps nowlake a good guest: every request passes it.
+// gate limits the connections and the rate. Every request goes through it.
 type gate struct {
 	connections int
 	all         *semaphore.Weighted

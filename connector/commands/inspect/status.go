@@ -98,7 +98,7 @@ func ReadStatus(ctx context.Context, settings *config.Config, engine lake.Engine
 			status.Tables = append(status.Tables, table)
 		}
 	}
-	// A pattern that has given no table yet must not pass for fresh.
+	// A pattern that has given no table yet must not look fresh.
 	for _, entry := range settings.Tables {
 		if entry.IsPattern() && !slices.ContainsFunc(status.Tables, func(t TableStatus) bool { return matches(entry, t.Name) }) {
 			status.Tables = append(status.Tables, TableStatus{Table: entry.Name, Name: entry.Name, Synced: true, Stale: maxAge > 0 && len(lastRuns) == 0})

@@ -210,7 +210,7 @@ func (b *build) write(ctx context.Context, before map[string]string, now time.Ti
 			voided[tableNote+t.As], voided[modelNote] = "", ""
 		}
 	}
-	// Should the run die half way, no note may vouch for an old shape.
+	// If the run dies half way, no saved note must describe the old columns.
 	if err := b.saveNotes(ctx, voided); err != nil {
 		return err
 	}

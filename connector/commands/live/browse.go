@@ -26,7 +26,7 @@ type browser struct {
 }
 
 func (b browser) read(ctx context.Context) error {
-	// A run lets a listed column be unreadable. Here it would pass for empty.
+	// A run lets a listed column be unreadable. Here it would look empty.
 	if err := b.Require(ctx, "the list of columns", b.Settings.Columns); err != nil || len(b.Sample.Rows) == 0 || b.want == 0 {
 		return err
 	}
