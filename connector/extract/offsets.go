@@ -51,7 +51,7 @@ func (o offsetReader) compareAll(ctx context.Context, cause error) error {
 
 func (o offsetReader) readByOffset(ctx context.Context) (map[string]bool, servicenow.Tally, error) {
 	served, erased := map[string]bool{}, o.Policy().ErasedRecords()
-	batch := o.buffer.newBatch(false)
+	batch := o.buffer.newCollector(false)
 	tally, err := o.Client.ScanByOffset(ctx, o.WholeRows(), func(page servicenow.Page) error {
 		dropErased(&page, erased)
 		for _, row := range page.Rows {

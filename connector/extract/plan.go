@@ -54,8 +54,8 @@ type Facts struct {
 
 	// Full says that the user asked for every row. BronzeLost says that the state had rows which Bronze no longer has.
 	Full, BronzeLost bool
-	// Loaded says that this sync has done its load, and MarkerFails that it has tried the marker in vain.
-	Loaded, MarkerFails bool
+	// Replanning says that this sync is past its load, if it had one, and MarkerFails that it has tried the marker in vain.
+	Replanning, MarkerFails bool
 }
 
 // FactsOf takes the facts that a probe has found.
@@ -70,7 +70,7 @@ func FactsOf(p *probe.Probe) Facts {
 func NewPlan(state *record.State, facts Facts, settings config.Table, limits Limits) Plan {
 	plan := Plan{Since: changesSince(state)}
 	sweepReason := ""
-	if !facts.Loaded {
+	if !facts.Replanning {
 		sweepReason = reasonToSweep(state, facts)
 		plan.OweSweep = sweepReason != ""
 		plan.Load, plan.NewLoad, plan.Reason = planLoad(state, facts, settings, limits)

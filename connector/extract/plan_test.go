@@ -62,7 +62,7 @@ func TestPlan(t *testing.T) {
 		"new address":            {func(s *situation) { s.Moved = true }, Sweep, "new address"},
 		"no row is served":       {func(s *situation) { s.SampleEmpty = true }, Sweep, "serves no row"},
 		"small":                  {func(s *situation) { s.Ranges, s.Count = []record.Range{{Rows: 10000}}, 10000 }, Sweep, "small"},
-		"the marker fails":       {func(s *situation) { s.Facts.Loaded, s.MarkerFails = true, true }, Sweep, "no column can be asked"},
+		"the marker fails":       {func(s *situation) { s.Replanning, s.MarkerFails = true, true }, Sweep, "no column can be asked"},
 		"the clock went back":    {func(s *situation) { s.Now = s.Watermark }, Sweep, "clock has gone back"},
 		"a sweep is owed":        {func(s *situation) { s.OweSweep() }, Sweep, "left a sweep"},
 		"a snapshot":             {func(s *situation) { s.Mode = config.ModeSnapshot }, Nothing, "snapshot"},

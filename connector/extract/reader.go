@@ -77,7 +77,7 @@ func dropErased(page *servicenow.Page, erased []string) int {
 // storeScans stores the whole rows of scans. advance notes a page's progress in the
 // state, which is saved only once the page is stored. allNew spares the look-ups.
 func (r *reader) storeScans(ctx context.Context, scans []servicenow.Scan, allNew bool, advance func(scan int, step servicenow.Step)) error {
-	rows := r.buffer.newBatch(allNew)
+	rows := r.buffer.newCollector(allNew)
 	// A page that has been read is stored even if the run is being stopped.
 	storing, cancel := wait.WithGrace(ctx, saveGrace)
 	defer cancel()

@@ -66,7 +66,7 @@ func (j *job) look(ctx context.Context) (Facts, error) {
 		})
 		return oldest, err
 	}
-	if err := j.Run(ctx); err != nil {
+	if err := j.Probe.Run(ctx); err != nil {
 		return Facts{}, err
 	}
 	if len(state.Schema.Lineage) == 0 && !state.Loaded() {
@@ -103,7 +103,7 @@ func (j *job) execute(ctx context.Context, plan Plan, facts Facts) error {
 		if err := j.recut(ctx); err != nil {
 			return err
 		}
-		facts.Loaded = true
+		facts.Replanning = true
 		plan = j.plan(ctx, facts)
 	}
 	if plan.Action == Window {
@@ -112,7 +112,7 @@ func (j *job) execute(ctx context.Context, plan Plan, facts Facts) error {
 			return err
 		}
 		if !works {
-			facts.Loaded, facts.MarkerFails = true, true
+			facts.Replanning, facts.MarkerFails = true, true
 			plan = j.plan(ctx, facts)
 		}
 	}
@@ -167,7 +167,7 @@ func (t *Table) Poll(ctx context.Context, request Request) (Result, error) {
 	}
 	return t.do(ctx, request, func(ctx context.Context, j *job) error {
 		j.stopAtDrift = true
-		err := j.count(ctx)
+		err := j.glance(ctx)
 		if err == nil {
 			t.nextPoll, err = j.windows.read(ctx, t.nextPoll, j.Now().Add(-pollOverlap))
 		}
@@ -182,9 +182,9 @@ func (t *Table) Poll(ctx context.Context, request Request) (Result, error) {
 	})
 }
 
-// count starts a job that follows a Sync, and so needs no look at the columns.
-func (j *job) count(ctx context.Context) error {
-	err := j.Count(ctx)
+// glance starts a job that follows a Sync, and so needs no look at the columns.
+func (j *job) glance(ctx context.Context) error {
+	err := j.Probe.Count(ctx)
 	j.buffer.now = j.Now()
 	return err
 }
@@ -198,7 +198,7 @@ func (t *Table) AuditDue(state *record.State, now time.Time) bool {
 // all keys, and the ranges whose turn it is to be read whole.
 func (t *Table) Audit(ctx context.Context, request Request) (Result, error) {
 	return t.do(ctx, request, func(ctx context.Context, j *job) error {
-		if err := j.count(ctx); err != nil {
+		if err := j.glance(ctx); err != nil {
 			return err
 		}
 		plan := NewAuditPlan(j.State, j.Settings, j.Now())

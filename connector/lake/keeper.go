@@ -114,11 +114,8 @@ func (k *Keeper) Note(name string) string {
 	return k.notes[name]
 }
 
-// SaveNote saves a note at once, if it has changed.
+// SaveNote saves a note at once.
 func (k *Keeper) SaveNote(ctx context.Context, name, text string) error {
-	if k.Note(name) == text {
-		return nil
-	}
 	err := k.lake.Save(ctx, Saved{Notes: map[string]string{name: text}})
 	k.mu.Lock()
 	defer k.mu.Unlock()

@@ -109,7 +109,7 @@ func (t typedTable) Fields() string {
 func (t typedTable) fingerprint() string {
 	parts := []string{t.lake.casts, t.lake.Zone}
 	for _, column := range t.Columns {
-		parts = append(parts, column.Name, column.Kind, column.CastTo())
+		parts = append(parts, column.Name, column.Kind, column.CastTo(), column.Type())
 	}
 	return digest(parts)
 }

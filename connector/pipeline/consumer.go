@@ -18,7 +18,7 @@ type Consumer interface {
 	CatchUp(context.Context) (Work, error)
 }
 
-// newFollowers lists the consumers. A new one is added here, and changes no other.
+// newFollowers lists the consumers. A new one is added here. Client is nil in a pipeline that only erases.
 func (p *Pipeline) newFollowers() (followers []*Follower) {
 	add := func(stage string, table *Table, consumer Consumer) {
 		followers = append(followers, &Follower{Consumer: consumer, Stage: stage, Table: table, due: make(chan struct{}, 1)})
@@ -50,6 +50,8 @@ type Work struct {
 	Published int
 	Model     *ModelReport
 	Notes     []string
+	// Waiting says why it could do nothing yet. That is news at the end of a run, but not in a watch.
+	Waiting []string
 }
 
 // Follower is a consumer in the pipeline's list.
@@ -84,7 +86,7 @@ func (p *Pipeline) tell(event Event) {
 // The fault of one table's consumer goes into that table's report.
 func (r *run) catchUp(ctx context.Context) (faults []error) {
 	for _, follower := range r.followers {
-		if follower.Table == nil && ctx.Err() == nil {
+		if follower.Table == nil {
 			work, err := follower.CatchUp(ctx)
 			r.summary.add(work)
 			faults = append(faults, reason(ctx, err))
@@ -94,6 +96,7 @@ func (r *run) catchUp(ctx context.Context) (faults []error) {
 		for _, follower := range r.followers {
 			if follower.Table == table {
 				work, err := follower.CatchUp(ctx)
+				report.Notes = append(report.Notes, work.Notes...)
 				if report.Published += work.Published; err != nil && report.Outcome != lake.Failed {
 					report.fail(ctx, err)
 				}

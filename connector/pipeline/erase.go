@@ -49,25 +49,23 @@ func (p *Pipeline) Erase(ctx context.Context, request erase.Request) (*erase.Rep
 	return report, r.conclude(errors.Join(err, p.Lake.Log(ctx, entries)))
 }
 
-// enforce makes what is stored obey the masks, exclusions and erasures, and says what that took.
-func (p *Pipeline) enforce(ctx context.Context) (notes []string, err error) {
-	states := maps.Clone(p.unlisted)
-	for _, table := range p.Tables {
+// enforce makes what is stored obey the masks, exclusions and erasures, and notes what that took.
+func (r *run) enforce(ctx context.Context) error {
+	states := maps.Clone(r.unlisted)
+	for _, table := range r.Tables {
 		if state := table.State(); state.Table != "" {
 			states[table.As] = state
 		}
 	}
-	report, err := p.eraser.Enforce(ctx, states)
+	report, err := r.eraser.Enforce(ctx, states)
 	if report == nil {
-		return nil, reason(ctx, err)
+		return reason(ctx, err)
 	}
 	for _, change := range report.Changes {
-		notes = append(notes, fmt.Sprintf("%s: took %s out of Bronze, Silver and the history, for a mask, exclusion or erasure", change.Table, change.Describe()))
+		r.summary.Notes = append(r.summary.Notes,
+			fmt.Sprintf("%s: took %s out of Bronze, Silver and the history, for a mask, exclusion or erasure", change.Table, change.Describe()))
 	}
-	if errStates := p.rereadAll(ctx); errStates != nil {
-		return notes, errStates
-	}
-	return notes, reason(ctx, err)
+	return cmp.Or(r.rereadAll(ctx), reason(ctx, err))
 }
 
 func (p *Pipeline) rereadAll(ctx context.Context) error {

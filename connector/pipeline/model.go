@@ -76,7 +76,7 @@ func (m *model) CatchUp(ctx context.Context) (work Work, err error) {
 	before := m.Lake.Keeper.Note(cmdb.Note)
 	tables, waiting := m.inputs(outcomes, before == "")
 	if waiting != "" {
-		return Work{Notes: []string{fmt.Sprintf("the CMDB tables were left as they were, since %s is not fully copied", waiting)}}, nil
+		return Work{Waiting: []string{fmt.Sprintf("the CMDB tables were left as they were, since %s is not fully copied", waiting)}}, nil
 	}
 	list, shape := m.list, before
 	if m.list = nil; list == nil {

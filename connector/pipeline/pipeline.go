@@ -99,7 +99,7 @@ func Open(ctx context.Context, options Options) (_ *Pipeline, err error) {
 	return p, nil
 }
 
-// prepare prepares the tables, from what the destination holds.
+// prepare makes the tables and the consumers, from what the destination holds.
 func (p *Pipeline) prepare(ctx context.Context, entries []config.Table) error {
 	saved, err := p.Lake.Load(ctx)
 	if err != nil {

@@ -35,7 +35,7 @@ func (s *Summary) DropNotInstalled() {
 }
 
 func (s *Summary) add(work Work) {
-	s.Model, s.Notes = cmp.Or(work.Model, s.Model), append(s.Notes, work.Notes...)
+	s.Model, s.Notes = cmp.Or(work.Model, s.Model), slices.Concat(s.Notes, work.Notes, work.Waiting)
 }
 
 // TableReport is what a run did to one table.

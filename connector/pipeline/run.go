@@ -69,6 +69,8 @@ type run struct {
 	// chosen are the tables to work on, in the order of summary.Tables.
 	chosen, mayLose []*Table
 	summary         *Summary
+	// unfinished is why the last steps of enforceFirst failed, if they did.
+	unfinished error
 }
 
 func (p *Pipeline) newRun(request Request) (*run, error) {
@@ -148,9 +150,7 @@ func (r *run) finish(ctx context.Context) (*Summary, error) {
 	}
 	if err == nil && ctx.Err() == nil {
 		// The run may have learnt that a column is a secret.
-		var notes []string
-		notes, err = r.enforce(ctx)
-		r.summary.Notes = append(r.summary.Notes, notes...)
+		err = r.enforce(ctx)
 	}
 	faults := r.catchUp(ctx)
 	if err == nil {
@@ -181,9 +181,9 @@ func (r *run) enforceFirst(ctx context.Context) error {
 	if r.ReadOnly {
 		return nil
 	}
-	notes, err := r.enforce(ctx)
-	if r.summary.Notes = append(r.summary.Notes, notes...); errors.Is(err, erase.ErrUnfinished) {
-		return nil
+	err := r.enforce(ctx)
+	if errors.Is(err, erase.ErrUnfinished) {
+		r.unfinished, err = err, nil
 	}
 	return err
 }

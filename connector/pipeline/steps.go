@@ -2,11 +2,9 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
-	"nowlake/connector/erase"
 	"nowlake/connector/lake"
 	"nowlake/connector/schema"
 	"nowlake/connector/support/logs"
@@ -27,12 +25,10 @@ func (p *Pipeline) Steps(ctx context.Context, request Request) (_ *Steps, _ cont
 	r, err := p.newRun(request)
 	ctx, stop = p.whileLeased(ctx)
 	if err == nil {
-		var notes []string
-		// What is unfinished may need a table that the watch loads.
-		if notes, err = p.enforce(ctx); errors.Is(err, erase.ErrUnfinished) {
-			notes, err = append(notes, err.Error()+"; the next start tries again"), nil
-		}
-		r.summary.Notes = append(r.summary.Notes, notes...)
+		err = r.enforceFirst(ctx)
+	}
+	if r.unfinished != nil {
+		r.summary.Notes = append(r.summary.Notes, r.unfinished.Error()+"; the next start tries again")
 	}
 	followers := slices.DeleteFunc(slices.Clone(p.followers), func(f *Follower) bool { return f.Table != nil && !slices.Contains(r.chosen, f.Table) })
 	return &Steps{Tables: r.chosen, Followers: followers, run: r}, ctx, stop, err
@@ -55,14 +51,16 @@ func (s *Steps) begin(table *Table) (*run, *TableReport) {
 // Sync does to one table what Run does: its changes, then the audits that are due.
 func (s *Steps) Sync(ctx context.Context, table *Table) *TableReport {
 	r, report := s.begin(table)
-	// A first sync or an audit may read many rows. But polls must never wait for another table's load,
-	// so a later sync is not bounded, and an audit that finds no room is left to the next sync.
+	// A load or an audit holds many rows. But a loaded table's polls must never wait for another table,
+	// so an audit that finds no room is left to the next sync, unless the user's consent would then be gone.
 	changes := table.extractor.Sync
-	if !table.synced {
+	if state := table.State(); !state.Loaded() || state.Load != nil {
 		changes = r.bounded(changes)
 	}
 	r.take(ctx, table, report, changes)
-	if r.reading.TryAcquire(1) {
+	if slices.Contains(r.mayLose, table) {
+		r.audit(ctx, table, report, table.extractor.Audit)
+	} else if r.reading.TryAcquire(1) {
 		r.audit(ctx, table, report, table.extractor.Audit)
 		r.reading.Release(1)
 	}

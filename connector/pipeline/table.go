@@ -55,11 +55,11 @@ func (r *run) audit(ctx context.Context, table *Table, report *TableReport, chec
 	table.ended(ctx, report, err)
 }
 
-// step takes one extraction's changes through Bronze to typed Silver. Silver is no
-// Consumer, because its cursor is part of the state that the step commits.
+// step takes one extraction's changes through Bronze to typed Silver. Silver is built here,
+// and not by a Consumer, because its cursor is part of the state that the step commits.
 func (r *run) step(ctx context.Context, table *Table, changes extraction) (extract.Result, error) {
 	ctx = logs.WithTable(ctx, table.As)
-	if err := table.recover(ctx); err != nil {
+	if err := table.rereadIfNeeded(ctx); err != nil {
 		return extract.Result{}, err
 	}
 	state, stored := table.State().Clone(), r.Lake.Table(table.As, r.id)
@@ -77,8 +77,8 @@ func (r *run) step(ctx context.Context, table *Table, changes extraction) (extra
 	return result, nil
 }
 
-// recover reads the state from the destination again, if a step failed or Bronze was dropped.
-func (t *Table) recover(ctx context.Context) error {
+// rereadIfNeeded reads the state from the destination again, if a step failed or Bronze was dropped.
+func (t *Table) rereadIfNeeded(ctx context.Context) error {
 	l := t.pipeline.Lake
 	if dropped := t.State().Bronze.Rows > 0 && !l.Has(l.Bronze, t.As); !t.failed && !dropped {
 		return nil

@@ -16,7 +16,7 @@ import (
 	"nowlake/connector/support/suggest"
 )
 
-// This file holds the columns that the settings name against those that the instance has.
+// This file checks that the instance has the columns that the settings name.
 
 // NoColumnError says that the instance does not serve a column which the settings name.
 type NoColumnError struct{ error }

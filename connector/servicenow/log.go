@@ -24,7 +24,7 @@ func logRequest(ctx context.Context, call request, answer reply, rows, retry int
 
 var (
 	listCondition = regexp.MustCompile(`^((?:OR|NQ)?[a-z0-9_.$]+(?:NOT )?IN)(.*)$`)
-	keyCondition  = regexp.MustCompile(`^((?:OR|NQ)?` + record.KeyColumn + `(?:[<>=!]+|STARTSWITH).{0,4}).*$`)
+	keyCondition  = regexp.MustCompile(`^((?:OR|NQ)?(?:` + record.KeyColumn + `[<>=!]+|[a-z0-9_.$]+STARTSWITH).{0,4}).*$`)
 )
 
 // withoutRowValues shows a list by its length, and a key by its first letters, which are enough to tell ranges apart.

@@ -53,7 +53,7 @@ func (p *poller) keepPolling(ctx context.Context, tried func()) {
 			step, syncAt = p.steps.Sync, p.syncs.next(began)
 		}
 		first := p.last == nil
-		p.passOn(ctx, step(ctx, p.table))
+		p.announce(ctx, step(ctx, p.table))
 		if first {
 			tried()
 		}
@@ -71,8 +71,8 @@ func (p *poller) keepPolling(ctx context.Context, tried func()) {
 	}
 }
 
-// passOn passes a step's report on, if it is news.
-func (p *poller) passOn(ctx context.Context, report *pipeline.TableReport) {
+// announce tells the user, the run log and the callbacks of a step, if it is news.
+func (p *poller) announce(ctx context.Context, report *pipeline.TableReport) {
 	last := p.last
 	p.last = report
 	if report.Outcome == lake.NotInstalled {

@@ -114,11 +114,9 @@ func taskOf(follower *pipeline.Follower) task {
 func (s *session) catchUp(ctx context.Context, follower *pipeline.Follower) error {
 	work, err := follower.CatchUp(ctx)
 	if work.Published > 0 {
-		s.monitor.published.WithLabelValues(follower.Table.As).Add(float64(work.Published))
+		s.monitor.published.WithLabelValues(taskOf(follower).table).Add(float64(work.Published))
 	}
-	if work.Model != nil { // that it waits for a table is no news in a watch
-		s.sayOnce(work.Notes...)
-	}
+	s.sayOnce(work.Notes...)
 	if follower.Table == nil {
 		_ = wait.Sleep(ctx, burstRest)
 	}
