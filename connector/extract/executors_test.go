@@ -157,7 +157,7 @@ func TestTheCountFindsADeleteThatWasNotLogged(t *testing.T) {
 	f.sim.DeleteUnlogged(item, f.ids[7])
 	f.sim.ResetCounters()
 	assert.Equal(t, 1, f.must(f.table.Sync).Removed)
-	assert.Less(t, int(f.sim.Counters().Values), 3*200, "it does not read every key and stamp")
+	assert.Less(t, f.sim.Counters().Values, 3*200, "it does not read every key and stamp")
 }
 
 func TestTheSweepFindsChangesThatCancelOutInTheCount(t *testing.T) {

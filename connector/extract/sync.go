@@ -66,7 +66,7 @@ func (j *job) look(ctx context.Context) (Facts, error) {
 		})
 		return oldest, err
 	}
-	if err := j.Probe.Run(ctx); err != nil {
+	if err := j.RunProbe(ctx); err != nil {
 		return Facts{}, err
 	}
 	if len(state.Schema.Lineage) == 0 && !state.Loaded() {
@@ -184,7 +184,7 @@ func (t *Table) Poll(ctx context.Context, request Request) (Result, error) {
 
 // glance starts a job that follows a Sync, and so needs no look at the columns.
 func (j *job) glance(ctx context.Context) error {
-	err := j.Probe.Count(ctx)
+	err := j.ReadCount(ctx)
 	j.buffer.now = j.Now()
 	return err
 }

@@ -44,7 +44,7 @@ func TestTheVerboseLogShowsEachPlanRequestAndStatement(t *testing.T) {
 	lines := parseLog(t, u.Exits(0, "run", "--verbose", "--log-format", "json").Stderr)
 
 	assert.Equal(t, []logLine{{Level: "DEBUG", Msg: "plan", Table: "u_item", Action: "sweep", Reason: "the table is small", Rows: 1}}, lines["plan"])
-	assert.Len(t, lines["request"], int(u.Sim.Counters().Requests))
+	assert.Len(t, lines["request"], u.Sim.Counters().Requests)
 	assert.Equal(t, logLine{Level: "DEBUG", Msg: "request", Path: "/api/now/v2/table/u_item", Rows: 1, Retry: 1}, lines["request"][1])
 	assert.True(t, slices.ContainsFunc(lines["statement"], func(l logLine) bool { return l.Name == "silver/merge" && l.Table == "u_item" }))
 	assert.Empty(t, u.Exits(0, "run").Stderr, "without --verbose")

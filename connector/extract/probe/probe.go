@@ -61,8 +61,8 @@ func (p *Probe) steps() []step {
 	}
 }
 
-// Run stops at the first fault.
-func (p *Probe) Run(ctx context.Context) error {
+// RunProbe stops at the first fault.
+func (p *Probe) RunProbe(ctx context.Context) error {
 	for _, step := range p.steps() {
 		if err := step.check(ctx); err != nil {
 			return err
@@ -86,8 +86,8 @@ func (p *Probe) RunPastFaults(ctx context.Context) (faults []error, complete boo
 	return faults, true
 }
 
-// Count reads only the count and the clock, for work that follows a full probe.
-func (p *Probe) Count(ctx context.Context) (err error) {
+// ReadCount reads only the count and the clock, for work that follows a full probe.
+func (p *Probe) ReadCount(ctx context.Context) (err error) {
 	p.Filter = p.RowFilter()
 	p.Sample, err = p.Client.Page(ctx, servicenow.Keys(p.Settings.Name, p.Filter), servicenow.Window{Limit: 1, Count: true})
 	return err

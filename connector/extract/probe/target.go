@@ -16,7 +16,7 @@ import (
 	"nowlake/connector/servicenow"
 )
 
-// Errors that Run wraps.
+// Errors that a probe wraps.
 var (
 	// ErrUnreadable means that the table does not exist or is closed to the account.
 	ErrUnreadable = errors.New("cannot be read")
@@ -54,7 +54,7 @@ func Look(ctx context.Context, client *servicenow.Client, dictionary *schema.Dic
 	if err != nil {
 		return p, err
 	}
-	return p, p.Run(ctx)
+	return p, p.RunProbe(ctx)
 }
 
 // Describe is Look for a table's columns and count, whatever the settings say of it.
