@@ -25,6 +25,8 @@ last_parts AS (
 {{/* A password and a remark in brackets go first, since either may hold a comma. */ -}}
 {{$text := rewrite "text" `(://)[^/ ]*@` "$1" -}}
 {{$text = rewrite $text `(/[^ ,;]+) +[(][^()]*[)]([^/]|$)` "$1$2" -}}
+{{/* So does a name that a remark sets apart from the application's own, as in "forked from". */ -}}
+{{$text = rewrite $text `(?i) +(?:(?:fork|forked|mirror|mirrored|copy|copied|moved|migrated) +(?:from|of)|was|formerly|previously|replaces|not) +[^ ,;]*/[^ ,;]+` "" -}}
 pieces AS (
   SELECT *, {{template "name.trim" "untrimmed"}} AS piece
   FROM (
@@ -46,6 +48,7 @@ words AS (
     WHERE piece <> ''
   ) parted
   WHERE word = piece OR regexp_like(word, {{literal (printf "^%s$" $name)}})
+    AND NOT (piece LIKE '%/%' AND regexp_like(word, '^[0-9]+$')) -- after a name, a number is a year or a version
 ),
 names AS (
   SELECT *, {{template "name.host" "address"}} AS host, {{template "name.path" "address"}} AS path,

@@ -189,9 +189,10 @@ pieces AS (
  ​﻿"''<>[]`' FROM untrimmed) AS piece
   FROM (
     SELECT *, explode(split(if(regexp_like(text, '[^A-Za-z0-9_./:@-]'),
-      regexp_replace(regexp_replace(regexp_replace(text,
+      regexp_replace(regexp_replace(regexp_replace(regexp_replace(text,
       '(://)[^/ ]*@', '\1', 'g'),
       '(/[^ ,;]+) +[(][^()]*[)]([^/]|$)', '\1\2', 'g'),
+      '(?i) +(?:(?:fork|forked|mirror|mirrored|copy|copied|moved|migrated) +(?:from|of)|was|formerly|previously|replaces|not) +[^ ,;]*/[^ ,;]+', '', 'g'),
       '(?i)[;|\r\n\t]|[ \x{a0}]+(?:and +|& +)?(https?://|ssh://|git@)', ',\1', 'g'), text), ',')) AS untrimmed
     FROM mentions
   ) parted
@@ -208,6 +209,7 @@ words AS (
     WHERE piece <> ''
   ) parted
   WHERE word = piece OR regexp_like(word, '^(?:[^ ][^ /_-]*[/_-][^ ]+|[0-9]+)$')
+    AND NOT (piece LIKE '%/%' AND regexp_like(word, '^[0-9]+$')) -- after a name, a number is a year or a version
 ),
 names AS (
   SELECT *, if(address LIKE '//%', nullif(lower(split_part(address, '/', 3)), ''), NULL) AS host, nullif(if(address LIKE '//%', substr(address, length(split_part(address, '/', 3)) + 4), address), '') AS path,
