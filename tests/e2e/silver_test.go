@@ -30,9 +30,9 @@ const rebuilt = "name=silver/rebuild"
 func TestEmptyNewColumnsAndNewLabelsRebuildNothing(t *testing.T) {
 	rig.EachEngine(t, func(t *testing.T, d rig.Destination) {
 		u, id := newItems(t, d)
-		values := simulator.Row{}
+		values := simulator.Row{} // of every type but boolean, which is never empty
 		for kind, value := range map[string]string{
-			"string": "text", "boolean": "true", "integer": "7", "decimal": "1.5", "float": "2.5", "glide_date": "2026-01-02",
+			"string": "text", "integer": "7", "decimal": "1.5", "float": "2.5", "glide_date": "2026-01-02",
 			"glide_date_time": "2026-01-02 03:04:05", "glide_time": "1970-01-01 03:04:05", "glide_duration": "1970-01-01 00:01:00", "glide_list": "a,b",
 		} {
 			u.Sim.AddColumn("u_item", simulator.Column{Name: "u_" + kind, Type: kind})

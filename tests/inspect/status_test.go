@@ -141,15 +141,9 @@ func TestCheckAndStatusOnDatabricks(t *testing.T) {
 	}
 
 	u.OK("run")
-	// Views stand in for the model, which takes Spark a minute to build.
+	// A view stands in for the model, which takes Spark a minute to build.
 	engine := destination.Open(t)
-	for _, statement := range []string{
-		"CREATE SCHEMA IF NOT EXISTS silver",
-		"CREATE VIEW silver.repositories AS SELECT * FROM (VALUES ('r1'), ('r2')) AS t(repository_id)",
-		"CREATE VIEW silver_servicenow.repository_owners AS SELECT 'r1' AS repository_id, 't' AS team_id, 'e' AS owner_email",
-	} {
-		require.NoError(t, engine.Exec(t.Context(), statement))
-	}
+	require.NoError(t, engine.Exec(t.Context(), "CREATE VIEW silver_servicenow.nowlake_coverage AS SELECT * FROM (VALUES (true), (false)) AS t(is_owned)"))
 	s, tables := status(t, u, 0, "--max-age", "1h")
 	assert.Equal(t, len(u.Sim.IDs("cmdb_rel_type")), tables["cmdb_rel_type"].Rows)
 	assert.Equal(t, lake.Complete, tables["cmdb_rel_type"].Outcome)
