@@ -135,7 +135,7 @@ func TestRecordsAndTheirHeaders(t *testing.T) {
 
 	records := kafka.records("u_a")
 	assert.Equal(t, map[string]string{
-		"nowlake.format": "1", "nowlake.table": "u_a", "nowlake.change": "update", "nowlake.changed_at": "2026-07-01T12:00:00Z", "nowlake.seq": "2",
+		"nowlake.format": "2", "nowlake.table": "u_a", "nowlake.change": "update", "nowlake.changed_at": "2026-07-01T12:00:00Z", "nowlake.seq": "2",
 		"nowlake.masked": "[]",
 	}, headers(records[2]))
 	assert.Nil(t, records[3].Value)
